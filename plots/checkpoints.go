@@ -3,6 +3,7 @@ package plots
 import (
 	"fmt"
 	"image/color"
+	"slices"
 	"time"
 
 	"gonum.org/v1/plot/vg"
@@ -52,12 +53,13 @@ type bar struct {
 func pickBars(all []sim.Checkpoint, w window, measure func(*sim.Checkpoint) float64) bars {
 	var picked bars
 	gap := w.length() / 20
-	for i := 1; i < len(all); i++ {
-		gap = min(gap, all[i].Triggered-all[i-1].Triggered)
-	}
 	if len(all) > mostBars {
 		gap = max(w.length()/mostBars, 1)
 		picked.stretch = gap
+	} else {
+		for i := 1; i < len(all); i++ {
+			gap = min(gap, all[i].Triggered-all[i-1].Triggered)
+		}
 	}
 	picked.width = 0.85 * gap.Seconds()
 	for i := range all {
@@ -147,7 +149,7 @@ func durationPanel(all []sim.Checkpoint, w window) *panel {
 		failed = append(failed, Dot{X: bar.Triggered.Seconds(), Y: untilAborted(bar.Checkpoint)})
 		ys.include(untilAborted(bar.Checkpoint))
 	}
-	p.dots("failed after this long", red, failed)
+	p.dots("failed after this long", red, slices.Values(failed))
 	p.setY(Axis{Unit: model.UnitSeconds}, ys)
 	return p
 }

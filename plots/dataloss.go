@@ -24,7 +24,7 @@ func DataLoss(scenario *model.Scenario, run *sim.Result, summary *study.Summary)
 		}
 		overview := rollbackPanel("Rollback window: the input that a restore would take back", run.Trace, whole)
 		overview.joined = true
-		rows := []row{{lanePanel("Stretches of input, by when they arrived", lossLanes(run.Trace), whole)}, {overview}}
+		rows := []row{{lanePanel("Stretches of input, by when they arrived", lossLanes(run.Trace, whole), whole)}, {overview}}
 
 		var small row
 		if focus, ok := closeUp(scenario, run); ok && run.Incidents > 0 {
@@ -56,18 +56,21 @@ func rollbackPanel(caption string, trace *sim.Trace, w window) *panel {
 	samples := rollback.during(window{max(w.from, 0), w.to})
 	peak := p.area(samples, teal)
 	label := "peak " + human.Seconds(peak.value)
-	if vg.Length(len(samples)) > narrow/columnWidth {
+	if vg.Length(samples.count) > narrow/columnWidth {
 		label += "; where checkpoints crowd, the line joins the peaks"
 	}
 	p.explain(key{label: label, colour: teal})
 	ys := extentOf(0, peak.value)
 
-	var restores []Dot
-	for _, restore := range trace.Restores {
-		if w.from <= restore.At && restore.At <= w.to {
-			restores = append(restores, Dot{X: restore.At.Seconds(), Y: restore.Window.Seconds()})
-			ys.include(restore.Window.Seconds())
+	restores := func(yield func(Dot) bool) {
+		for _, restore := range trace.Restores {
+			if w.from <= restore.At && restore.At <= w.to && !yield(Dot{X: restore.At.Seconds(), Y: restore.Window.Seconds()}) {
+				return
+			}
 		}
+	}
+	for restore := range restores {
+		ys.include(restore.Y)
 	}
 	p.dots("taken back by a restore", ink, restores)
 	p.setY(Axis{Unit: model.UnitSeconds}, ys)
@@ -87,14 +90,14 @@ var harms = []struct {
 }
 
 // lossLanes always has the lane of lost records, because it is news that it is empty.
-func lossLanes(trace *sim.Trace) []lane {
+func lossLanes(trace *sim.Trace, view window) []lane {
 	var causes []sim.LossCause
-	spans, totals := map[sim.LossCause][]window{}, map[sim.LossCause]model.Records{}
+	spans, totals := map[sim.LossCause]*spanSet{}, map[sim.LossCause]model.Records{}
 	for _, loss := range trace.Losses {
 		if spans[loss.Cause] == nil {
-			causes = append(causes, loss.Cause)
+			causes, spans[loss.Cause] = append(causes, loss.Cause), &spanSet{view: view}
 		}
-		spans[loss.Cause] = append(spans[loss.Cause], window{loss.From, loss.To})
+		spans[loss.Cause].add(window{loss.From, loss.To})
 		totals[loss.Cause] += loss.Records
 	}
 	var lanes []lane
@@ -103,10 +106,11 @@ func lossLanes(trace *sim.Trace) []lane {
 		for _, cause := range slices.DeleteFunc(slices.Clone(causes), func(c sim.LossCause) bool { return !harm.has(c) }) {
 			count := human.Metric(float64(totals[cause]), model.UnitRecords)
 			colour := harm.colours[len(l.layers)%len(harm.colours)]
-			l.layers = append(l.layers, layer{count + " " + harm.lane + ": " + string(cause), count, colour, spans[cause]})
+			l.layers = append(l.layers, &layer{count + " " + harm.lane + ": " + string(cause), count, colour, *spans[cause]})
 		}
 		if harm.metric == model.LostRecords && l.layers == nil {
-			l.layers = []layer{{inside: "none", colour: paper, spans: []window{{-model.Never, model.Never}}}}
+			l.layers = []*layer{newLayer("", "none", paper, view)}
+			l.layers[0].spans.add(view)
 		}
 		if l.layers != nil {
 			lanes = append(lanes, l)

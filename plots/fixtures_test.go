@@ -121,12 +121,18 @@ func statsOf(low, middle, high float64) study.Stats {
 	}
 }
 
-// busyMonth has 259,200 checkpoints and 129,600 restarts. One of each stands out.
-func busyMonth() *traced {
-	r := steadyRun(30 * day)
-	for at := time.Duration(0); at < r.scenario.Duration; at += 20 * time.Second {
+// busyRun restarts every 20 s.
+func busyRun(duration time.Duration) *traced {
+	r := steadyRun(duration)
+	for at := time.Duration(0); at < duration; at += 20 * time.Second {
 		r.fail(at, 1000+model.Records(at/time.Second%700))
 	}
+	return r
+}
+
+// busyMonth has 259,200 checkpoints and 129,600 restarts. One of each stands out.
+func busyMonth() *traced {
+	r := busyRun(30 * day)
 	r.run.Trace.Lag[3*70_000+2].Lag = 50_000
 	r.run.Trace.Checkpoints[123_456].Uploaded = 900 * model.MB
 	return r

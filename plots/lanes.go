@@ -25,22 +25,10 @@ type Lane struct {
 	Spans []Span
 }
 
-// window is a stretch of a run.
-type window struct{ from, to time.Duration }
-
-func (w window) length() time.Duration { return w.to - w.from }
-
-func (w window) meets(other window) bool {
-	if w.length() == 0 {
-		return other.from <= w.from && w.from <= other.to
-	}
-	return w.from < other.to && other.from < w.to
-}
-
 // lane is a row of layers. Later ones are drawn on top.
 type lane struct {
 	label  string
-	layers []layer
+	layers []*layer
 	// longestOnTop orders them by the time that they cover instead.
 	longestOnTop bool
 	// apart leaves a gap between wide spans that follow each other at once.
@@ -52,28 +40,32 @@ type layer struct {
 	// label is for the legend, which leaves out a layer with none. inside is written in spans that have room.
 	label, inside string
 	colour        color.NRGBA
-	spans         []window
+	spans         spanSet
 }
 
-func (l Lane) layered() lane {
+func newLayer(label, inside string, colour color.NRGBA, view window) *layer {
+	return &layer{label, inside, colour, spanSet{view: view}}
+}
+
+func (l Lane) layered(view window) lane {
 	var kinds []Span
-	spans := map[Span][]window{}
+	layers := map[Span]*layer{}
 	for _, span := range l.Spans {
 		kind := Span{Label: span.Label, Tone: span.Tone}
-		if spans[kind] == nil {
-			kinds = append(kinds, kind)
+		if layers[kind] == nil {
+			kinds, layers[kind] = append(kinds, kind), newLayer(kind.Label, kind.Label, kind.Tone.colour(), view)
 		}
-		spans[kind] = append(spans[kind], window{span.From, span.To})
+		layers[kind].spans.add(window{span.From, span.To})
 	}
 	slices.SortStableFunc(kinds, func(a, b Span) int { return cmp.Compare(a.Tone, b.Tone) })
 	out := lane{label: l.Label}
 	for _, kind := range kinds {
-		out.layers = append(out.layers, layer{kind.Label, kind.Label, kind.Tone.colour(), spans[kind]})
+		out.layers = append(out.layers, layers[kind])
 	}
 	return out
 }
 
-// lanePanel has no axis of its own: a joined panel under it gives the times.
+// lanePanel has no axis of its own: a joined panel under it gives the times. The lanes must be made for the view w.
 func lanePanel(caption string, lanes []lane, w window) *panel {
 	const laneHeight vg.Length = 16
 	if len(lanes) > mostRows {
@@ -87,13 +79,13 @@ func lanePanel(caption string, lanes []lane, w window) *panel {
 	for i, l := range lanes {
 		names[i] = l.label
 		for _, layer := range l.layers {
-			if slices.ContainsFunc(layer.spans, func(span window) bool { return span.meets(w) }) {
+			if len(layer.spans.shown) > 0 {
 				p.explain(key{label: layer.label, colour: layer.colour})
 			}
 		}
 		p.paint(func(s surface) {
 			s.Min.Y, s.Max.Y = s.y(float64(i))-laneHeight/2+2, s.y(float64(i))+laneHeight/2-2
-			l.draw(s, w)
+			l.draw(s)
 		})
 	}
 	p.setRows(names)
@@ -103,15 +95,15 @@ func lanePanel(caption string, lanes []lane, w window) *panel {
 // stripe is a horizontal range on a surface.
 type stripe struct{ left, right vg.Length }
 
-func (l lane) draw(s surface, w window) {
+func (l lane) draw(s surface) {
 	fillBox(s, paper, s.Min.X, s.Min.Y, s.Max.X, s.Max.Y)
 	if l.longestOnTop {
-		l.layers = slices.SortedStableFunc(slices.Values(l.layers), func(a, b layer) int { return cmp.Compare(a.cover(w), b.cover(w)) })
+		l.layers = slices.SortedStableFunc(slices.Values(l.layers), func(a, b *layer) int { return cmp.Compare(a.spans.total, b.spans.total) })
 	}
 	stripes := make([][]stripe, len(l.layers))
 	for i, layer := range l.layers {
 		var filled boxes
-		stripes[i] = layer.stripes(s, w, l.apart)
+		stripes[i] = layer.stripes(s, l.apart)
 		for _, stripe := range stripes[i] {
 			filled.add(stripe.left, s.Min.Y, stripe.right, s.Max.Y)
 		}
@@ -133,16 +125,14 @@ func (l lane) draw(s surface, w window) {
 }
 
 // stripes widens each span until it can be seen, and joins those that then touch.
-func (l layer) stripes(s surface, w window, apart bool) []stripe {
+func (l *layer) stripes(s surface, apart bool) []stripe {
 	const thinnest, smallestGap vg.Length = 1, 1
 	var stripes []stripe
-	scale := s.Size().X / vg.Length(w.length())
-	for _, span := range l.spans {
-		if !span.meets(w) {
-			continue
-		}
-		left := min(s.Min.X+scale*vg.Length(max(span.from, w.from)-w.from), s.Max.X-thinnest)
-		right := max(s.Min.X+scale*vg.Length(min(span.to, w.to)-w.from), left+thinnest)
+	view := l.spans.view
+	scale := s.Size().X / vg.Length(view.length())
+	for _, span := range l.spans.shown {
+		left := min(s.Min.X+scale*vg.Length(span.from-view.from), s.Max.X-thinnest)
+		right := max(s.Min.X+scale*vg.Length(span.to-view.from), left+thinnest)
 		if apart && right-left > 5*smallestGap {
 			right -= 1.1 * smallestGap
 		}
@@ -153,12 +143,4 @@ func (l layer) stripes(s surface, w window, apart bool) []stripe {
 		}
 	}
 	return stripes
-}
-
-func (l layer) cover(w window) time.Duration {
-	var total time.Duration
-	for _, span := range l.spans {
-		total += max(0, min(span.to, w.to)-max(span.from, w.from))
-	}
-	return total
 }

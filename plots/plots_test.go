@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"image/png"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -116,6 +117,37 @@ func TestLargeResultsMakeSmallFilesAndKeepTheirPeaks(t *testing.T) {
 		if size := len(figure.SVG()); size > 120<<10 {
 			t.Errorf("%s.svg has %d bytes", figure.Name, size)
 		}
+	}
+}
+
+func TestDrawingCopiesNoEvents(t *testing.T) {
+	allocated := func(r *traced) model.Bytes {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		for _, figure := range r.figures() {
+			figure.SVG()
+		}
+		runtime.ReadMemStats(&after)
+		return model.Bytes(after.TotalAlloc - before.TotalAlloc)
+	}
+	// Both runs crowd every column. One copy of the longer one's shortest list would add 2 MB.
+	short, long := allocated(busyRun(3*day)), allocated(busyRun(30*day))
+	if long > short+model.MB {
+		t.Errorf("three days take %.0f bytes, and thirty %.0f", float64(short), float64(long))
+	}
+}
+
+func TestSpansJoinOnlyWithinAColumn(t *testing.T) {
+	spans := spanSet{view: window{0, time.Hour}}
+	for _, span := range []window{
+		{time.Minute, time.Minute + 1}, {time.Minute + 5, time.Minute + 7}, {59 * time.Minute, model.Never},
+		{-day, time.Second}, {day, 2 * day}, {time.Minute + 2, time.Minute + 2}, {time.Hour, time.Hour},
+	} {
+		spans.add(span)
+	}
+	want := []window{{0, time.Second}, {time.Minute, time.Minute + 7}, {59 * time.Minute, time.Hour}, {time.Hour, time.Hour}}
+	if !slices.Equal(spans.shown, want) || spans.total != time.Minute+time.Second+3 {
+		t.Errorf("got %v, of %v in all", spans.shown, spans.total)
 	}
 }
 

@@ -3,7 +3,9 @@ package plots
 import (
 	"image"
 	"image/color"
+	"iter"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -97,22 +99,26 @@ func extents(groups []Dots) (xs, ys extent) {
 
 func (p *panel) scatter(groups []Dots, colour func(group int) color.NRGBA) {
 	for i, group := range groups {
-		p.dots(group.Name, colour(i), group.Dots)
+		p.dots(group.Name, colour(i), slices.Values(group.Dots))
 	}
 }
 
 // dots leaves out each dot that an earlier one all but hides.
-func (p *panel) dots(label string, colour color.NRGBA, dots []Dot) {
-	if len(dots) > 0 {
+func (p *panel) dots(label string, colour color.NRGBA, dots iter.Seq[Dot]) {
+	count := 0
+	for range dots {
+		count++
+	}
+	if count > 0 {
 		p.explain(key{label, colour, draw.CircleGlyph{}})
 	}
 	p.paint(func(s surface) {
 		const radius = 2.6
 		// In a crowd, one dot for each patch of its own size shows the shape as well.
-		cell := vg.Length(radius * min(2, 0.5+float64(len(dots))/500))
+		cell := vg.Length(radius * min(2, 0.5+float64(count)/500))
 		taken := map[image.Point]bool{}
 		var discs vg.Path
-		for _, d := range dots {
+		for d := range dots {
 			if !d.finite() {
 				continue
 			}

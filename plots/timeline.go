@@ -3,7 +3,9 @@ package plots
 import (
 	"cmp"
 	"image/color"
+	"iter"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/flinksim/flinksim/internal/human"
@@ -19,23 +21,41 @@ var phaseColours = [sim.PhaseCount]color.NRGBA{
 // Timeline draws a traced run: its faults, the job's state, its checkpoints, any further lanes, and its lag. If the
 // worst incident is a small part of the run, a close-up of it follows.
 func Timeline(scenario *model.Scenario, run *sim.Result, more ...Lane) *Figure {
-	return &Figure{Name: "timeline", Title: "Timeline of " + scenario.Name, rows: func() []row {
-		trace, whole := run.Trace, window{0, scenario.Duration}
-		lanes := slices.Concat(faultLanes(scenario, trace), jobLanes(trace, whole.to), checkpointLanes(scenario, trace))
-		for _, l := range more {
-			lanes = append(lanes, l.layered())
-		}
-		overview := lagPanel(trace, whole)
-		rows := []row{{lanePanel("The whole run", lanes, whole)}, {overview}}
+	// Each drawing would otherwise go through the whole trace again.
+	views := sync.OnceValue(func() []timelineView {
+		whole := window{0, scenario.Duration}
+		views := []timelineView{newTimelineView(scenario, run.Trace, more, whole)}
 		if focus, ok := closeUp(scenario, run); ok {
-			focus = reachLanes(focus, more, whole)
-			overview.shade(focus)
-			detail := lanePanel(closeUpCaption(focus), lanes, focus)
+			views = append(views, newTimelineView(scenario, run.Trace, more, reachLanes(focus, more, whole)))
+		}
+		return views
+	})
+	return &Figure{Name: "timeline", Title: "Timeline of " + scenario.Name, rows: func() []row {
+		whole := views()[0]
+		overview := lagPanel(run.Trace, whole.window)
+		rows := []row{{lanePanel("The whole run", whole.lanes, whole.window)}, {overview}}
+		for _, focus := range views()[1:] {
+			overview.shade(focus.window)
+			detail := lanePanel(closeUpCaption(focus.window), focus.lanes, focus.window)
 			detail.legend = nil
-			rows = append(rows, row{detail}, row{lagPanel(trace, focus)})
+			rows = append(rows, row{detail}, row{lagPanel(run.Trace, focus.window)})
 		}
 		return rows
 	}}
+}
+
+// timelineView is the lanes of the whole run, or of its close-up.
+type timelineView struct {
+	window
+	lanes []lane
+}
+
+func newTimelineView(scenario *model.Scenario, trace *sim.Trace, more []Lane, view window) timelineView {
+	lanes := slices.Concat(faultLanes(scenario, trace, view), jobLanes(trace, scenario.Duration, view), checkpointLanes(scenario, trace, view))
+	for _, l := range more {
+		lanes = append(lanes, l.layered(view))
+	}
+	return timelineView{view, lanes}
 }
 
 func lagPanel(trace *sim.Trace, w window) *panel {
@@ -66,110 +86,119 @@ func (p *panel) shade(w window) {
 	})
 }
 
-func faultLanes(scenario *model.Scenario, trace *sim.Trace) []lane {
+func faultLanes(scenario *model.Scenario, trace *sim.Trace, view window) []lane {
 	const mostLanes = 6
-	spans := make([][]window, min(len(scenario.Faults), mostLanes))
-	for _, fault := range trace.Faults {
-		if i := min(fault.Index, len(spans)-1); i >= 0 {
-			spans[i] = append(spans[i], window{fault.Start, fault.End})
-		}
-	}
-	lanes := make([]lane, len(spans))
+	lanes := make([]lane, min(len(scenario.Faults), mostLanes))
 	for i := range lanes {
 		fault := scenario.Faults[i]
 		label, inside := cmp.Or(fault.Name, string(fault.Kind)), string(fault.Kind)
 		if i == mostLanes-1 && len(scenario.Faults) > mostLanes {
 			label, inside = "other faults", ""
 		}
-		lanes[i] = lane{label: label, layers: []layer{{"fault", inside, ink, spans[i]}}}
+		lanes[i] = lane{label: label, layers: []*layer{newLayer("fault", inside, ink, view)}}
+	}
+	for _, fault := range trace.Faults {
+		if i := min(fault.Index, len(lanes)-1); i >= 0 {
+			lanes[i].layers[0].spans.add(window{fault.Start, fault.End})
+		}
 	}
 	return lanes
 }
 
-func jobSpans(trace *sim.Trace, end time.Duration) (states map[sim.JobState][]window, phases [sim.PhaseCount][]window) {
-	states = map[sim.JobState][]window{}
+// jobSpans yields each sample of the job with the span for which it holds.
+func jobSpans(trace *sim.Trace, end time.Duration) iter.Seq2[*sim.JobSample, window] {
+	return func(yield func(*sim.JobSample, window) bool) {
+		for i := range trace.Job {
+			job, span := &trace.Job[i], window{trace.Job[i].At, end}
+			if i+1 < len(trace.Job) {
+				span.to = trace.Job[i+1].At
+			}
+			if (span.length() != 0 || job.State == sim.JobFailed) && !yield(job, span) {
+				return
+			}
+		}
+	}
+}
+
+// jobLanes keeps Flink's state apart from the recovery, because Flink says RUNNING during most of one.
+func jobLanes(trace *sim.Trace, end time.Duration, view window) []lane {
+	state := stateLane(trace, end, view)
+	if len(trace.Incidents) == 0 && len(trace.Failures) == 0 {
+		return []lane{state}
+	}
+	failures := newLayer("", "", red, view)
+	for i := range trace.Failures {
+		failures.spans.add(window{trace.Failures[i].At, trace.Failures[i].At})
+	}
+	return []lane{{label: "failures", layers: []*layer{failures}}, state, recoveryLane(trace, end, view)}
+}
+
+func stateLane(trace *sim.Trace, end time.Duration, view window) lane {
+	states := []sim.JobState{sim.JobRunning, sim.JobFinished, sim.JobRestarting, sim.JobGone, sim.JobFailed}
+	var layers []*layer
+	for i, colour := range []color.NRGBA{green, grey, orange, faint, red} {
+		layers = append(layers, newLayer("", string(states[i]), colour, view))
+	}
+	for job, span := range jobSpans(trace, end) {
+		if i := slices.Index(states, job.State); i >= 0 {
+			layers[i].spans.add(span)
+		}
+	}
+	for _, l := range layers {
+		// Short spells are widened to be seen, so the legend says how much of the run they really take.
+		l.label = l.inside + " " + human.Duration(l.spans.total)
+	}
+	return lane{label: "job state", layers: layers}
+}
+
+// recoveryLane puts the phase that took longest on top, so that it is the one seen where phases crowd.
+func recoveryLane(trace *sim.Trace, end time.Duration, view window) lane {
+	var phases []*layer
+	for phase := range sim.PhaseCount {
+		phases = append(phases, newLayer(phase.String(), phase.String(), phaseColours[phase], view))
+	}
 	incidents := trace.Incidents
-	for i, job := range trace.Job {
-		span := window{job.At, end}
-		if i+1 < len(trace.Job) {
-			span.to = trace.Job[i+1].At
-		}
-		if span.length() == 0 && job.State != sim.JobFailed {
-			continue
-		}
-		states[job.State] = append(states[job.State], span)
+	for job, span := range jobSpans(trace, end) {
 		for len(incidents) > 0 && incidents[0].Running <= span.from {
 			incidents = incidents[1:]
 		}
 		switch {
 		case job.Down:
-			phases[job.Phase] = append(phases[job.Phase], span)
+			phases[job.Phase].spans.add(span)
 		case len(incidents) > 0 && incidents[0].Start <= span.from:
-			phases[sim.Relapse] = append(phases[sim.Relapse], span)
+			phases[sim.Relapse].spans.add(span)
 		}
 	}
-	for _, incident := range trace.Incidents {
+	for i := range trace.Incidents {
+		incident := &trace.Incidents[i]
 		// A frozen TaskManager's tasks count as running until they are known to have failed.
 		if incident.First.At > incident.Start {
-			phases[sim.Detection] = append(phases[sim.Detection], window{incident.Start, incident.First.At})
+			phases[sim.Detection].spans.add(window{incident.Start, incident.First.At})
 		}
 		if incident.End > incident.Running {
-			phases[sim.CatchUp] = append(phases[sim.CatchUp], window{incident.Running, incident.End})
+			phases[sim.CatchUp].spans.add(window{incident.Running, incident.End})
 		}
 	}
-	return states, phases
+	return lane{label: "recovery", layers: phases, longestOnTop: true}
 }
 
-// jobLanes keeps Flink's state apart from the recovery, because Flink says RUNNING during most of one.
-func jobLanes(trace *sim.Trace, end time.Duration) []lane {
-	states, phases := jobSpans(trace, end)
-	state := lane{label: "job state"}
-	for _, s := range []struct {
-		state  sim.JobState
-		colour color.NRGBA
-	}{{sim.JobRunning, green}, {sim.JobFinished, grey}, {sim.JobRestarting, orange}, {sim.JobGone, faint}, {sim.JobFailed, red}} {
-		// Short spells are widened to be seen, so the legend says how much of the run they really take.
-		l := layer{inside: string(s.state), colour: s.colour, spans: states[s.state]}
-		l.label = l.inside + " " + human.Duration(l.cover(window{0, end}))
-		state.layers = append(state.layers, l)
-	}
-	if len(trace.Incidents) == 0 && len(trace.Failures) == 0 {
-		return []lane{state}
-	}
-	failures := make([]window, len(trace.Failures))
-	for i, failure := range trace.Failures {
-		failures[i] = window{failure.At, failure.At}
-	}
-	return []lane{{label: "failures", layers: []layer{{colour: red, spans: failures}}}, state, recoveryLane(phases)}
-}
-
-// recoveryLane puts the phase that took longest on top, so that it is the one seen where phases crowd.
-func recoveryLane(phases [sim.PhaseCount][]window) lane {
-	recovery := lane{label: "recovery", longestOnTop: true}
-	for phase := range sim.PhaseCount {
-		recovery.layers = append(recovery.layers, layer{phase.String(), phase.String(), phaseColours[phase], phases[phase]})
-	}
-	return recovery
-}
-
-func checkpointLanes(scenario *model.Scenario, trace *sim.Trace) []lane {
+func checkpointLanes(scenario *model.Scenario, trace *sim.Trace, view window) []lane {
 	if len(trace.Checkpoints) == 0 {
 		return nil
 	}
-	completed := layer{label: "completed checkpoint", colour: blue, spans: make([]window, 0, len(trace.Checkpoints))}
-	pending, failed := layer{label: "in progress", colour: grey}, layer{label: "failed checkpoint", colour: red}
-	savepoints := layer{label: "savepoint", colour: purple}
+	completed, savepoints := newLayer("completed checkpoint", "", blue, view), newLayer("savepoint", "", purple, view)
+	pending, failed := newLayer("in progress", "", grey, view), newLayer("failed checkpoint", "", red, view)
 	for i := range trace.Checkpoints {
-		checkpoint, into := &trace.Checkpoints[i], &completed
+		checkpoint, into := &trace.Checkpoints[i], completed
 		switch {
 		case checkpoint.Ended > scenario.Duration:
-			into = &pending
+			into = pending
 		case !checkpoint.Completed:
-			into = &failed
+			into = failed
 		case checkpoint.Savepoint:
-			into = &savepoints
+			into = savepoints
 		}
-		into.spans = append(into.spans, window{checkpoint.Triggered, checkpoint.Ended})
+		into.spans.add(window{checkpoint.Triggered, checkpoint.Ended})
 	}
-	return []lane{{label: "checkpoints", apart: true, layers: []layer{pending, completed, savepoints, failed}}}
+	return []lane{{label: "checkpoints", apart: true, layers: []*layer{pending, completed, savepoints, failed}}}
 }

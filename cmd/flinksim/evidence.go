@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// mostDrawn is the most events of a run that a report draws. Each takes some 350 bytes on its way into the plots.
+	// mostDrawn is the most events of a run that a report draws. The trace takes 170 to 600 bytes for each.
 	mostDrawn = 1_500_000
 	// drawingMemory makes the collector keep a large trace's garbage in check.
 	drawingMemory = 600 << 20
