@@ -2,6 +2,9 @@ package story
 
 import (
 	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -105,6 +108,28 @@ func TestLongIncidentKeepsItsStartAndItsEnd(t *testing.T) {
 	for _, want := range []string{`Fault: the outage "database", for 15m.`, "Failure 23:", "58 more events", "Failure 82:", "1h  The job has caught up."} {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %q in:\n%s", want, got)
+		}
+	}
+}
+
+func TestChronicleKeepsTheEndsInAnyOrderOfAdding(t *testing.T) {
+	for count, hidden := range map[int]int{36: 0, 37: 0, 38: 2, 1000: 964} {
+		events := chronicle{to: time.Hour}
+		for _, i := range rand.New(rand.NewPCG(1, 1)).Perm(count) {
+			events.add(event{at: time.Duration(i) * time.Second, text: strconv.Itoa, index: i})
+		}
+		var got, want []string
+		for _, row := range events.table().Rows {
+			got = append(got, row[2].String())
+		}
+		for i := range count {
+			want = append(want, strconv.Itoa(i))
+		}
+		if hidden > 0 {
+			want = slices.Replace(want, firstEvents, firstEvents+hidden, strconv.Itoa(hidden)+" more events")
+		}
+		if diff := cmp.Diff(want, got); diff != "" || len(events.kept) != len(want) {
+			t.Errorf("%d events, %d kept: %s", count, len(events.kept), diff)
 		}
 	}
 }
