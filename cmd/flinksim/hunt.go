@@ -44,7 +44,7 @@ func huntScenario(c *cli.Context) error {
 	}
 	bounds, err := huntBounds(c)
 	if err == nil {
-		err = checkFileFlag(c, "out", s.Inputs)
+		err = out.checkTargets(s.Inputs, "out")
 	}
 	if err != nil {
 		return err

@@ -2,7 +2,7 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -34,7 +34,11 @@ func importJob(c *cli.Context) error {
 		return err
 	}
 	path, saved, inputs := c.String("out"), c.String("save"), clusterInputs(c)
-	if err := checkImportOutputs(path, saved, inputs); err != nil {
+	given := slices.DeleteFunc([]string{"out", "save"}, func(flag string) bool { return c.String(flag) == "" })
+	if len(given) == 0 {
+		return badInputf("import needs --out FILE for the scenario, or --save FILE for the reading")
+	}
+	if err := out.checkTargets(inputs, given...); err != nil {
 		return err
 	}
 	choose := reading.ChooseOne
@@ -67,24 +71,6 @@ func importJob(c *cli.Context) error {
 	document := imported.Document(path)
 	document.Command = command
 	return emit(out, document, imported.Summary(), nil)
-}
-
-func checkImportOutputs(scenario, saved string, inputs []string) error {
-	if scenario == "" && saved == "" {
-		return badInputf("import needs --out FILE for the scenario, or --save FILE for the reading")
-	}
-	if filepath.Clean(scenario) == filepath.Clean(saved) {
-		return badInputf("--out and --save both name %s; give each its own file", saved)
-	}
-	for _, path := range []string{scenario, saved} {
-		if path == "" {
-			continue
-		}
-		if err := files.CheckOutput(path, inputs); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func saveReading(r *reading.Reading, path string, inputs []string) error {

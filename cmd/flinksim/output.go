@@ -67,7 +67,7 @@ func newOutput(c *cli.Context, folderFlag string) (output, error) {
 	if info, err := os.Stat(o.folder); err == nil && !info.IsDir() {
 		return o, badInputf("--%s %s is a file; name a folder", folderFlag, o.folder)
 	}
-	return o, nil
+	return o, o.checkTargets(nil)
 }
 
 // needsDocument is false when [emit] will use the JSON alone.

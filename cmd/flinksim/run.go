@@ -47,8 +47,11 @@ func runScenario(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if out.format != formatJSON {
-		out.folder = cmp.Or(out.folder, filepath.Join(defaultFolder, folderName(s.Scenario.Name)))
+	if out.format != formatJSON && out.folder == "" {
+		out.folder = filepath.Join(defaultFolder, folderName(s.Scenario.Name))
+		if err := out.checkTargets(s.Inputs); err != nil {
+			return err
+		}
 	}
 	runs := cmp.Or(s.Runs, study.DefaultRuns)
 	pick, err := shownRun(c.String("show"), runs)

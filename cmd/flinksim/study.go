@@ -5,7 +5,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/flinksim/flinksim/internal/files"
 	"github.com/flinksim/flinksim/internal/report"
 	"github.com/flinksim/flinksim/internal/report/story"
 	"github.com/flinksim/flinksim/scenarios"
@@ -107,16 +106,6 @@ func causeOfMiss(c *cli.Context, sample *study.Sample) ([]string, error) {
 		return nil, err
 	}
 	return story.Cause(sample.Scenario(), &worst), nil
-}
-
-// checkFileFlag refuses, before long work, a file that could not be written after it.
-func checkFileFlag(c *cli.Context, flag string, inputs []string) error {
-	if !c.IsSet(flag) {
-		return nil
-	} else if c.String(flag) == "" {
-		return badInputf("--%s needs the name of a file", flag)
-	}
-	return files.CheckOutput(c.String(flag), inputs)
 }
 
 func judgement(good bool, err error) error {

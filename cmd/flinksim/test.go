@@ -36,7 +36,7 @@ func testScenarios(c *cli.Context) error {
 	}
 	total, err := planTest(subjects)
 	if err == nil {
-		err = checkFileFlag(c, "junit", inputs)
+		err = out.checkTargets(inputs, "junit")
 	}
 	if err != nil {
 		return err

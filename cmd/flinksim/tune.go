@@ -41,7 +41,7 @@ func tuneScenarios(c *cli.Context) error {
 	}
 	options, err := tuneOptions(c, subjects[0].Base)
 	if err == nil {
-		err = checkFileFlag(c, "out", inputs)
+		err = out.checkTargets(inputs, "out")
 	}
 	if err != nil {
 		return err

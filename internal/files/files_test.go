@@ -86,3 +86,23 @@ func TestWriteKeepsLinksAndPermissions(t *testing.T) {
 		t.Errorf("mode %v", info.Mode())
 	}
 }
+
+func TestOverlap(t *testing.T) {
+	folder := t.TempDir()
+	t.Chdir(folder)
+	check(t, files.Write("old/f", nil, nil))
+	want := map[[2]string]bool{
+		{"a", "./a"}: true, {"new/a", folder + "/new/a"}: true, {"new", "new/deep/a"}: true, {"new/../old/f", "old/f"}: true,
+		{"old/f", "old/f/a"}: true, {"a", "A"}: runtime.GOOS == "windows" || runtime.GOOS == "darwin",
+		{"a", "ab"}: false, {"new/a", "new/b"}: false, {"old/a", "a"}: false, {"old/f", "old/a"}: false, {os.DevNull, os.DevNull}: false,
+	}
+	if runtime.GOOS != "windows" {
+		check(t, errors.Join(os.Symlink("old", "alias"), os.Symlink("../new", "old/ahead"), os.Symlink("loop", "loop")))
+		want[[2]string{"alias/a", "old/a"}], want[[2]string{"alias/ahead/a", "new/a"}], want[[2]string{"loop", "a"}] = true, true, false
+	}
+	for paths, overlap := range want {
+		if files.Overlap(paths[0], paths[1]) != overlap || files.Overlap(paths[1], paths[0]) != overlap {
+			t.Errorf("%q: want %v", paths, overlap)
+		}
+	}
+}

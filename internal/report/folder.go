@@ -7,6 +7,7 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -17,6 +18,12 @@ import (
 
 // PageName is the name of the HTML page in a report's folder.
 const PageName = "report.html"
+
+// MayWrite reports whether a report can have a file of this name.
+func MayWrite(name string) bool {
+	name = strings.ToLower(name)
+	return name == PageName || filepath.Ext(name) == ".svg" || filepath.Ext(name) == ".png"
+}
 
 // WriteFolder writes the page, and each figure as SVG and PNG, and refuses to replace any of inputs. It replaces no
 // file until all are written. It returns the characters that the PNGs lack, because no installed font has them.
