@@ -101,9 +101,10 @@ func (r *run) trigger(request *effect) {
 	r.reachSources(cp)
 	atOnce := flow.Passage{FirstArrival: r.Now}
 	for _, g := range r.groups {
-		if g.net.Calm && !g.touched {
+		if g.net.Calm() && !g.touched {
 			// With nothing queued the barrier passes every task at once, and the rates stay as they are.
-			for _, c := range g.cohorts {
+			cp.awaited -= g.bystanders
+			for _, c := range g.snapshotting {
 				r.takeSnapshot(cp, g, c, &atOnce)
 			}
 		} else {
@@ -194,10 +195,10 @@ func (r *run) confirm(cp *checkpoint) {
 	r.recordRollback()
 	s := snapshot{exists: true, id: cp.ID, format: cp.format, plan: r.plan}
 	for _, g := range r.groups {
-		for _, c := range g.cohorts {
-			if c.isSource() && cp.Savepoint {
+		for _, c := range g.sources {
+			if cp.Savepoint {
 				c.saved = c.takeOffset(cp.ID)
-			} else if c.isSource() {
+			} else {
 				c.checkpointed = c.takeOffset(cp.ID)
 			}
 		}
@@ -243,7 +244,7 @@ func (r *run) abort(cp *checkpoint, reason *abortReason) {
 	for _, g := range r.groups {
 		r.touch(g)
 		g.net.Abandon(cp.barrier)
-		for _, c := range g.cohorts {
+		for _, c := range g.sources {
 			c.takeOffset(cp.ID)
 			c.suspended = c.suspended && !cp.stopsJob()
 		}

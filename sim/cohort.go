@@ -28,6 +28,8 @@ type cohort struct {
 	troubledSince time.Duration
 	// swallowing is the fault whose errors the task is ignoring.
 	swallowing *effect
+	// heirs is the cohorts that a merge has put its subtasks into.
+	heirs []*cohort
 
 	reader
 	writer
@@ -73,19 +75,12 @@ type writer struct {
 	transactions transactions
 }
 
-func newCohort(class *class, members layout.Set) *cohort {
-	c := &cohort{class: class, troubledSince: model.Never}
-	c.Alarm = flow.NoAlarm
-	return c.become(members)
-}
-
-// become returns a copy of c that stands for other subtasks.
-func (c *cohort) become(members layout.Set) *cohort {
-	twin := *c
-	twin.members = members
-	twin.first, twin.count = layout.First(members), int(members.Count())
-	twin.pending, twin.transactions.closed = slices.Clone(c.pending), slices.Clone(c.transactions.closed)
-	return &twin
+// copy makes c a twin of another cohort that stands for the given subtasks.
+func (c *cohort) copy(like *cohort, members layout.Set) {
+	if *c = *like; members != like.members {
+		c.members, c.first, c.count = members, layout.First(members), int(members.Count())
+	}
+	c.heirs, c.pending, c.transactions.closed = nil, slices.Clone(c.pending), slices.Clone(c.transactions.closed)
 }
 
 // amounts lists the figures that are summed over subtasks when cohorts merge or a job is rescaled.
@@ -119,6 +114,9 @@ func (c *cohort) blend(others []*cohort, weight func(*cohort) float64) {
 func (c *cohort) isSource() bool { return c.operator.Source != nil }
 
 func (c *cohort) position() model.Records { return c.Done + c.skipped }
+
+// positionAt is position for a cohort that has not been touched.
+func (c *cohort) positionAt(now time.Duration) model.Records { return c.DoneAt(now) + c.skipped }
 
 // total scales an amount of one subtask to the whole cohort.
 func (c *cohort) total(each model.Records) model.Records { return each * model.Records(c.count) }

@@ -38,6 +38,7 @@ func (r *run) live(g *group, c *cohort) bool {
 
 // reviewConditions sets each cohort's capacity, and what threatens it, from its stage, its host and the faults.
 func (r *run) reviewConditions(g *group) {
+	g.net.WakeAll()
 	g.reviewAt, g.throwAt, g.watching, g.tallying = model.Never, model.Never, false, false
 	for _, c := range g.cohorts {
 		c.Capacity, c.HoldsBarriers, c.Alarm = c.capacity, false, flow.NoAlarm

@@ -10,7 +10,7 @@ import (
 func (r *run) finish() Result {
 	m := &r.meter
 	for _, g := range r.groups {
-		r.advance(g)
+		r.touch(g)
 	}
 	r.measureLag()
 	trend := r.trend()
@@ -44,6 +44,9 @@ func (r *run) finish() Result {
 	}
 	if r.recorder != nil {
 		result.Trace = &r.recorder.Trace
+	}
+	for _, g := range r.groups {
+		g.net.Discard()
 	}
 	m.fill(&result.Metrics)
 	hopeless := endsDown || trend == NeverCatchesUp

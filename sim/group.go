@@ -13,9 +13,11 @@ import (
 // and is brought up to date only when something happens to it.
 type group struct {
 	regions layout.Set
-	// cohorts is parallel to net.Nodes.
-	cohorts []*cohort
-	net     *flow.Network
+	// cohorts is parallel to net.Nodes. Of those, snapshotting is the ones with offsets, state or transactions.
+	cohorts, sources, snapshotting []*cohort
+	// bystanders counts the subtasks of the others.
+	bystanders int
+	net        *flow.Network
 	// hosts is those that its subtasks run on. It is worked out on first use.
 	hosts layout.Set
 	groupState
@@ -50,7 +52,7 @@ func (r *run) newGroup(regions layout.Set, state groupState) *group {
 	g.flowTimer.Fire = func() { r.flowChanged(g) }
 	g.stageTimer.Fire = func() { r.step(g) }
 	r.groups = append(r.groups, g)
-	r.touch(g)
+	g.touched, g.reviewAt, r.touched = true, r.Now, append(r.touched, g)
 	r.job.restaged = true
 	return g
 }
@@ -59,8 +61,9 @@ func (r *run) newGroup(regions layout.Set, state groupState) *group {
 func (r *run) newWholeGroup() *group {
 	state := groupState{asOf: r.Now, throwAt: model.Never, debloatAt: model.Never, frontier: r.Now, visible: r.Now}
 	g := r.newGroup(layout.Span(0, r.plan.RegionCount), state)
-	for _, class := range r.plan.classes {
-		g.cohorts = append(g.cohorts, newCohort(class, class.members))
+	g.cohorts = r.newCohorts(r.plan.Classes)
+	for i, class := range r.plan.classes {
+		g.cohorts[i].copy(&cohort{Node: flow.Node{Alarm: flow.NoAlarm}, class: class, troubledSince: model.Never}, class.members)
 	}
 	r.wire(g)
 	return g
@@ -81,6 +84,7 @@ func (r *run) retireGroups() (retired []*group) {
 // touch must come before any change to a group's cohorts or to what they depend on.
 func (r *run) touch(g *group) {
 	r.stir(g)
+	g.net.WakeAll()
 	g.reviewAt = r.Now
 }
 
@@ -100,11 +104,11 @@ func (r *run) touchAll() {
 }
 
 func (r *run) advance(g *group) {
+	g.net.Advance(r.Now)
 	elapsed := r.Now - g.asOf
 	if elapsed == 0 {
 		return
 	}
-	g.net.Advance(elapsed)
 	if g.tallying {
 		r.tally(g, elapsed)
 	}
@@ -124,9 +128,6 @@ func (r *run) tally(g *group, elapsed time.Duration) {
 		}
 	}
 }
-
-// doneNow returns a cohort's position without advancing its group.
-func (r *run) doneNow(g *group, c *cohort) model.Records { return c.Done + c.Rate.Over(r.Now-g.asOf) }
 
 func (r *run) flowChanged(g *group) {
 	r.stir(g)
@@ -156,21 +157,19 @@ func (r *run) solve(g *group) {
 		r.watchTrouble(g)
 	}
 	g.lag, g.lagRate = 0, 0
-	for _, c := range g.cohorts {
-		if c.isSource() {
-			g.lag += c.total(c.Lag)
-			g.lagRate += (c.Arrival - c.Rate) * model.Rate(c.count)
-			if c.outOfRange && c.Rate > 0 {
-				c.outOfRange = false
-				r.At(r.Now, func() { r.enforceRetention(c.op) })
-			}
+	for _, c := range g.sources {
+		g.lag += c.total(c.LagAt(r.Now))
+		g.lagRate += (c.Arrival - c.Rate) * model.Rate(c.count)
+		if c.outOfRange && c.Rate > 0 {
+			c.outOfRange = false
+			r.At(r.Now, func() { r.enforceRetention(c.op) })
 		}
 	}
 	if r.flink.Network.Debloat && g.started && g.debloatAt == model.Never && !g.debloatRested {
 		g.debloatAt = r.Now + flow.DebloatStep(&r.flink.Network)
 	}
 	g.debloatRested = false
-	if next := min(r.Now+g.net.NextChange(), g.reviewAt, g.throwAt, g.debloatAt); next < model.Never {
+	if next := min(g.net.NextChange(), g.reviewAt, g.throwAt, g.debloatAt); next < model.Never {
 		r.Set(&g.flowTimer, next)
 	} else {
 		r.Stop(&g.flowTimer)

@@ -20,10 +20,10 @@ func (r *run) memoryLimit() model.Bytes {
 }
 
 // memoryOf returns a subtask's use of that memory, and the rate at which it grows until it has reached most.
-func (r *run) memoryOf(g *group, c *cohort) (used, most model.Bytes, growth model.Bandwidth) {
+func (r *run) memoryOf(c *cohort) (used, most model.Bytes, growth model.Bandwidth) {
 	s, backend := &r.stores[c.index], &r.flink.State
 	if !backend.RocksDB {
-		used, most = s.EntrySize.Times(s.entriesAt(r.doneNow(g, c))), s.EntrySize.Times(s.most)
+		used, most = s.EntrySize.Times(s.entriesAt(c.DoneAt(r.Now))), s.EntrySize.Times(s.most)
 		if s.emptied {
 			return used, most, model.Bandwidth(float64(c.Rate) * float64(s.EntrySize))
 		}
@@ -31,7 +31,7 @@ func (r *run) memoryOf(g *group, c *cohort) (used, most model.Bytes, growth mode
 	}
 	// Unmanaged, each column family fills its own memtables and block cache as it is used.
 	most = (backend.WriteBufferSize*model.Bytes(backend.WriteBufferCount) + backend.BlockCacheSize) * model.Bytes(s.Count)
-	return min(s.raw.Times(r.doneNow(g, c)-c.startedAt), most), most, model.Bandwidth(float64(c.Rate) * float64(s.raw))
+	return min(s.raw.Times(c.DoneAt(r.Now)-c.startedAt), most), most, model.Bandwidth(float64(c.Rate) * float64(s.raw))
 }
 
 // fullestHost returns the host class whose memory runs out first, its hungriest cohort, and the earliest that it can.
@@ -44,7 +44,7 @@ func (r *run) fullestHost(limit model.Bytes) (hosts layout.Set, hungriest *cohor
 			if c.state == nil || g.stage <= canceling || !r.live(g, c) {
 				continue
 			}
-			if now, most, rate := r.memoryOf(g, c); now >= used[c.index] {
+			if now, most, rate := r.memoryOf(c); now >= used[c.index] {
 				biggest[c.index], used[c.index], growth[c.index] = c, now, 0
 				if now < most {
 					growth[c.index] = rate.Over(time.Second)

@@ -91,16 +91,16 @@ func (r *run) frontier(g *group) time.Duration {
 	frontier := r.Now
 	for _, c := range g.cohorts {
 		c.oldest = r.Now
-		if c.isSource() && c.Lag > 0 {
-			c.oldest = r.arrivalOf(c, c.position())
+		if c.isSource() && c.LagAt(r.Now) > 0 {
+			c.oldest = r.arrivalOf(c, c.positionAt(r.Now))
 		}
 		inputs := c.Inputs()
 		for i := range inputs {
 			l := &inputs[i]
 			sender := g.cohorts[l.Sender]
 			oldest := sender.oldest
-			if usual := float64(sender.usual) * l.Share; l.Queue > 0 && usual > 0 {
-				oldest -= time.Duration(min(float64(l.Queue)/usual*1e9, float64(model.Never)))
+			if usual, queue := float64(sender.usual)*l.Share, l.QueueAt(r.Now); queue > 0 && usual > 0 {
+				oldest -= time.Duration(min(float64(queue)/usual*1e9, float64(model.Never)))
 			}
 			c.oldest = min(c.oldest, max(oldest, -model.Never))
 		}
@@ -113,8 +113,12 @@ func (r *run) frontier(g *group) time.Duration {
 // After a restore that age goes on growing until the replay has passed what was written before.
 func (r *run) measureDelay(g *group) {
 	m := &r.meter
-	if g.started && g.net.Calm {
+	if g.started && g.net.Calm() {
 		g.frontier, g.visible = r.Now, r.Now
+		return
+	}
+	if g.frontier >= g.visible && r.Now-g.visible <= m.peakDelay {
+		// Even if the output has not moved since the last look, this is no new peak.
 		return
 	}
 	if g.started {
@@ -133,14 +137,14 @@ func (r *run) measureDelay(g *group) {
 // measureDelayAtCorners looks at the moments within the stretch at which a source read past a change of its input
 // rate. The age of the records peaks at the end of a burst, and nothing else marks that moment.
 func (r *run) measureDelayAtCorners(g *group) {
-	for _, c := range g.cohorts {
-		if !c.isSource() || c.Rate == 0 || len(r.logs[c.op].corners) == 1 {
+	for _, c := range g.sources {
+		if c.Rate == 0 || len(r.logs[c.op].corners) == 1 {
 			continue
 		}
-		share := model.Records(c.share)
-		for _, corner := range r.logs[c.op].cornersBetween((c.position()-c.Rate.Over(r.Now-g.asOf))/share, c.position()/share) {
+		share, position := model.Records(c.share), c.positionAt(r.Now)
+		for _, corner := range r.logs[c.op].cornersBetween((position-c.Rate.Over(r.Now-g.asOf))/share, position/share) {
 			if corner.at >= g.visible {
-				passed := r.Now - c.Rate.TimeFor(c.position()-corner.total*share)
+				passed := r.Now - c.Rate.TimeFor(position-corner.total*share)
 				r.meter.peakDelay = max(r.meter.peakDelay, passed-corner.at)
 			}
 		}

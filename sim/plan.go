@@ -117,7 +117,7 @@ func (p *plan) addClasses(op int) {
 		for _, e := range p.Edges {
 			for _, from := range earlier {
 				if e.To == op && e.From == from.op {
-					channels := float64(p.Channels(e, from.members, members)) / float64(c.count)
+					channels := float64(p.ChannelsInto(e, from.members, layout.First(members)))
 					gain := model.Rate(channels * p.recordsPerChannel(e, layout.First(from.members), layout.First(members)))
 					c.usual, c.mean = c.usual+from.usual*gain, c.mean+from.mean*gain
 				}

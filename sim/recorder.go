@@ -123,11 +123,11 @@ func (r *run) recordTasks(g *group) {
 	for _, c := range g.cohorts {
 		sample := r.sampleOf(g, c)
 		sample.WatermarkSpeed, sample.Attempt = speed, max(attempts[layout.First(g.regions)], 0)
-		if sample == rec.last[c] && c.Lag == 0 {
+		if sample == rec.last[c] && c.LagAt(r.Now) == 0 {
 			continue
 		}
 		rec.last[c] = sample
-		sample.At, sample.Watermark, sample.Lag = r.Now, frontier, c.Lag
+		sample.At, sample.Watermark, sample.Lag = r.Now, frontier, c.LagAt(r.Now)
 		if r.plan.RegionCount == 1 {
 			rec.Tasks = append(rec.Tasks, sample)
 		} else {
@@ -173,7 +173,7 @@ func (r *run) sampleOf(g *group, c *cohort) TaskSample {
 		sample.Busy = 1
 	}
 	if c.state != nil && !r.flink.State.RocksDB {
-		used, most, growth := r.memoryOf(g, c)
+		used, most, growth := r.memoryOf(c)
 		if sample.HeapState = used; used < most {
 			sample.HeapGrowth = growth
 		}
@@ -183,7 +183,7 @@ func (r *run) sampleOf(g *group, c *cohort) TaskSample {
 
 // watermarkSpeed returns how fast the slowest part of a group works through its input's time.
 func watermarkSpeed(g *group) float64 {
-	if g.net.Calm {
+	if g.net.Calm() {
 		return 1
 	}
 	speed := math.Inf(1)

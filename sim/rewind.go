@@ -25,7 +25,7 @@ func (r *run) stopTasks(g *group) {
 	if !g.started {
 		return
 	}
-	g.started, g.stoppedAt = false, r.Now
+	g.started, g.stoppedAt, g.visible = false, r.Now, max(g.visible, r.frontier(g))
 	for _, c := range g.cohorts {
 		c.delivered, c.buffering, c.suspended, c.syncUntil = c.Done-c.unflushed, false, false, 0
 		if !c.isSource() {
@@ -46,7 +46,7 @@ func (r *run) rollbackWindow() (window time.Duration) {
 	for _, g := range r.groups {
 		for _, c := range g.cohorts {
 			if c.isSource() {
-				window = max(window, c.asInput(r.doneNow(g, c)-c.checkpointed.read))
+				window = max(window, c.asInput(c.DoneAt(r.Now)-c.checkpointed.read))
 			}
 		}
 	}
@@ -135,7 +135,7 @@ func (r *run) resetOffset(g *group, c *cohort) {
 // enforceRetention catches a running source that has fallen out of its log. It finds out when it next fetches.
 func (r *run) enforceRetention(op int) {
 	for _, g := range r.groups {
-		if !g.started || g.net.Calm {
+		if !g.started || g.net.Calm() {
 			continue
 		}
 		r.touch(g)

@@ -15,7 +15,7 @@ const briefStall = time.Second
 
 // passBarriers takes the snapshots of the tasks that have a barrier on all their channels.
 func (r *run) passBarriers(g *group) {
-	r.passages = g.net.PassBarriers(r.Now, r.passages[:0])
+	r.passages = g.net.PassBarriers(r.passages[:0])
 	if len(r.passages) == 0 {
 		return
 	}
@@ -42,14 +42,14 @@ func (r *run) takeSnapshot(cp *checkpoint, g *group, c *cohort, passage *flow.Pa
 		r.snapshotSource(cp, g, c)
 	}
 	if r.plan.transactional && c.operator.Transactional() {
-		c.transactions.close(cp, r.Now, r.doneNow(g, c)-passage.Overrun)
+		c.transactions.close(cp, r.Now, c.DoneAt(r.Now)-passage.Overrun)
 	}
 	if c.state == nil && passage.InFlight == 0 {
 		return
 	}
 	part := &cp.parts[c.index]
 	if c.state != nil {
-		done := r.doneNow(g, c)
+		done := c.DoneAt(r.Now)
 		// The first cohort speaks for the class, but each blocks for its own flush.
 		if s, writes := &r.stores[c.index], max(done-c.snapshotAt, 0); part.taken == 0 {
 			s.snapshot(r.scenario, part, done, writes, cp.format)
@@ -68,11 +68,11 @@ func (r *run) takeSnapshot(cp *checkpoint, g *group, c *cohort, passage *flow.Pa
 }
 
 func (r *run) snapshotSource(cp *checkpoint, g *group, c *cohort) {
-	c.pending = append(c.pending, pendingOffset{cp.ID, offset{r.doneNow(g, c), c.skipped}})
+	c.pending = append(c.pending, pendingOffset{cp.ID, offset{c.DoneAt(r.Now), c.skipped}})
 	cp.Uploaded += offsetStateSize * model.Bytes(c.count)
 	cp.FullSize += offsetStateSize * model.Bytes(c.count)
 	if r.plan.transactional && c.Lag > 0 {
-		cp.frontier = min(cp.frontier, r.arrivalOf(c, r.doneNow(g, c)+c.skipped))
+		cp.frontier = min(cp.frontier, r.arrivalOf(c, c.positionAt(r.Now)))
 	}
 	if cp.stopsJob() {
 		r.touch(g)

@@ -30,7 +30,7 @@ type queuedBarrier struct {
 // unevenness returns how much more the fullest channels of a link hold than its mean. They differ by whole buffers,
 // and a cohort is through with a barrier only when its slowest subtask is.
 func (l *Link) unevenness(b *Barrier) model.Records {
-	if b.Overtakes || l.PerSender <= 1 {
+	if b.Overtakes || l.PerSender <= 1 || l.Queue <= trace {
 		return 0
 	}
 	return min(l.Queue/10, l.perBuffer()/4)
@@ -53,6 +53,8 @@ func (l *Link) blockingBarrier() *queuedBarrier {
 func (net *Network) Trigger(b *Barrier) {
 	for _, n := range net.Nodes {
 		if n.inputs == nil {
+			net.wake(n)
+			net.reached.Set(n.index)
 			n.triggers = append(n.triggers, b)
 			net.barriers++
 		}
@@ -76,20 +78,20 @@ type Passage struct {
 }
 
 // PassBarriers lets each node act on the barriers that it has on all channels, and appends those passages.
-func (net *Network) PassBarriers(now time.Duration, passages []Passage) []Passage {
-	for i := 0; i < len(net.Nodes) && net.barriers > 0; i++ {
+func (net *Network) PassBarriers(passages []Passage) []Passage {
+	for i, found := net.reached.NextSet(0); found && net.barriers > 0; i, found = net.reached.NextSet(0) {
 		n := net.Nodes[i]
-		for b := n.readyBarrier(now); b != nil; b = n.readyBarrier(now) {
-			if b.Aborted {
-				net.drop(b)
-				i = -1
-				break
-			}
-			passage := Passage{Node: i, Barrier: b, FirstArrival: n.aligningSince}
-			net.forward(n, &passage)
-			passages = append(passages, passage)
+		switch b := n.readyBarrier(net.now); {
+		case b == nil:
+			net.reached.Clear(i)
+		case b.Aborted:
+			net.drop(b)
+		default:
+			passages = append(passages, Passage{Node: int(i), Barrier: b, FirstArrival: n.aligningSince})
+			net.pass(n, &passages[len(passages)-1])
 		}
 	}
+	net.reached.ClearAll()
 	return passages
 }
 
@@ -117,15 +119,17 @@ func (n *Node) readyBarrier(now time.Duration) *Barrier {
 	return ready
 }
 
-func (net *Network) forward(n *Node, p *Passage) {
+func (net *Network) pass(n *Node, p *Passage) {
 	b := p.Barrier
-	n.aligning = false
+	net.wake(n)
+	n.aligning, n.quiet = false, false
 	if n.inputs == nil {
 		n.triggers = slices.Delete(n.triggers, 0, 1)
 		net.barriers--
 	}
 	for i := range n.inputs {
 		l := &n.inputs[i]
+		net.wake(l.From)
 		head := l.barriers[0]
 		if head.ahead -= head.excess; head.ahead > trace {
 			l.overtaken = append(l.overtaken, head)
@@ -140,20 +144,20 @@ func (net *Network) forward(n *Node, p *Passage) {
 		l.barriers = slices.Delete(l.barriers, 0, 1)
 		net.barriers--
 	}
-	for i := range n.outputs {
-		for _, l := range n.outputs[i].links {
-			uneven := l.unevenness(b)
-			l.barriers = append(l.barriers, queuedBarrier{b, l.Queue + uneven, uneven + p.Overrun*model.Records(l.Share)})
-			net.barriers++
-			if b.MayOvertake && l.Edge.Overtakable {
-				l.cut()
-			}
+	for _, l := range n.outgoing {
+		uneven := l.unevenness(b)
+		l.barriers = append(l.barriers, queuedBarrier{b, l.Queue + uneven, uneven + p.Overrun*model.Records(l.Share)})
+		net.barriers++
+		net.reached.Set(uint(l.Receiver))
+		if b.MayOvertake && l.Edge.Overtakable {
+			l.cut()
 		}
 	}
 }
 
 // drop removes every copy of b, as the cancellation marker does that a task sends in its place.
 func (net *Network) drop(b *Barrier) {
+	net.WakeAll()
 	for _, n := range net.Nodes {
 		if at := slices.Index(n.triggers, b); at >= 0 {
 			n.triggers = slices.Delete(n.triggers, at, at+1)

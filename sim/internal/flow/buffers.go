@@ -122,6 +122,7 @@ func DebloatStep(settings *model.Network) time.Duration {
 
 // Debloat lets each input gate adapt its buffer size over d. It reports whether any has yet to come to rest.
 func (net *Network) Debloat(d time.Duration) (moving bool) {
+	net.WakeAll()
 	s := net.settings
 	kept := math.Pow(1-2/float64(s.DebloatSamples+1), float64(d)/float64(s.DebloatPeriod))
 	for _, n := range net.Nodes {

@@ -13,6 +13,18 @@ var settings = &model.Network{
 	FlushInterval: 100 * time.Millisecond,
 }
 
+func network(nodes []*Node, wirings []Wiring) *Network {
+	net := New(settings, 0)
+	for _, n := range nodes {
+		net.Add(n)
+	}
+	for _, wiring := range wirings {
+		net.Connect(wiring)
+	}
+	net.Start()
+	return net
+}
+
 // join returns sources that each feed the last node over one local channel, which holds 8.5 buffers of 32 records.
 func join(capacity model.Rate, arrivals ...model.Rate) *Network {
 	sink := &Node{Capacity: capacity, Alarm: NoAlarm}
@@ -21,26 +33,26 @@ func join(capacity model.Rate, arrivals ...model.Rate) *Network {
 	for i, arrival := range arrivals {
 		nodes = append(nodes, &Node{Capacity: 1000, Arrival: arrival, Alarm: NoAlarm})
 		edge := &Edge{RecordSize: model.KB, Overtakable: true, Buffers: Buffers{Pool: 100, Channel: 8.5}}
-		wirings = append(wirings, Wiring{nodes[i], sink, i, len(arrivals), edge, 1, 1, 1, 0})
+		wirings = append(wirings, Wiring{i, len(arrivals), edge, 1, 1, 1, 0})
 	}
-	return New(append(nodes, sink), wirings, settings)
+	return network(append(nodes, sink), wirings)
 }
 
 // runFor returns the passage of a barrier through the last node and its time, if there is one within d.
 func runFor(net *Network, d time.Duration) (Passage, time.Duration) {
-	for now := time.Duration(0); ; {
-		for _, p := range net.PassBarriers(now, nil) {
+	defer net.WakeAll()
+	for start := net.now; ; {
+		for _, p := range net.PassBarriers(nil) {
 			if p.Node == len(net.Nodes)-1 {
-				return p, now
+				return p, net.now - start
 			}
 		}
 		net.Solve()
-		step := min(net.NextChange(), d-now)
-		if step == 0 {
+		next := min(net.NextChange(), start+d)
+		if net.now == start+d {
 			return Passage{}, model.Never
 		}
-		net.Advance(step)
-		now += step
+		net.Advance(next)
 	}
 }
 
@@ -94,14 +106,14 @@ func TestASourceThatCompetesWithItselfSettles(t *testing.T) {
 	edge := func(size model.Bytes) *Edge {
 		return &Edge{RecordSize: size, Buffers: Buffers{Pool: 100, Channel: 8.5}}
 	}
-	net := New([]*Node{source, middle, sink}, []Wiring{
-		{source, middle, 0, 1, edge(model.KB), 1, 1, 1, 0},
-		{source, sink, 0, 2, edge(10), 1, 1, 10, 0},
-		{middle, sink, 1, 2, edge(model.KB), 1, 1, 1, 0},
-	}, settings)
+	net := network([]*Node{source, middle, sink}, []Wiring{
+		{0, 1, edge(model.KB), 1, 1, 1, 0},
+		{0, 2, edge(10), 1, 1, 10, 0},
+		{1, 2, edge(model.KB), 1, 1, 1, 0},
+	})
 	runFor(net, time.Minute)
 	near(t, "the source's rate", source.Rate, 100)
-	if next := net.NextChange(); next < time.Hour {
+	if next := net.NextChange() - net.now; next < time.Hour {
 		t.Errorf("the rates hold for only %v", next)
 	}
 }

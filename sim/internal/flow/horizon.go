@@ -2,6 +2,7 @@ package flow
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/flinksim/flinksim/model"
@@ -30,22 +31,42 @@ func (h *horizon) meets(level, limit model.Records, rising model.Rate) {
 	}
 }
 
-// NextChange returns how long the present rates hold, and sets Calm.
+// NextChange follows a solution, and returns the time until which its rates hold.
 func (net *Network) NextChange() time.Duration {
-	h := unbounded
-	net.Calm = net.barriers == 0
-	for _, n := range net.Nodes {
-		h.closes(n.Alarm-n.Done, n.Rate)
-		net.Calm = net.Calm && !n.HoldsBarriers
-		if n.inputs == nil && (n.Lag > trace || n.Rate != n.Arrival) {
-			net.Calm = false
-			h.closes(n.Lag, n.Rate-n.Arrival)
+	for _, n := range net.awake {
+		net.due[n.index] = net.now + model.Seconds(float64(net.watch(n)))
+		n.awake = false
+		if calm := n.quiet && !n.HoldsBarriers && len(n.triggers) == 0 && n.keepsUp(); calm != n.calm {
+			if n.calm = calm; calm {
+				net.restless--
+			} else {
+				net.restless++
+			}
 		}
+	}
+	net.awake, net.surveyed, net.next = net.awake[:0], 0, slices.Min(net.due)
+	if net.barriers > 0 && net.reached.Any() {
+		// A barrier was found to have arrived only during the solution.
+		return net.now
+	}
+	return net.next
+}
+
+func (n *Node) keepsUp() bool { return n.inputs != nil || n.Lag <= trace && n.Rate == n.Arrival }
+
+func (net *Network) watch(n *Node) horizon {
+	h := unbounded
+	h.closes(n.Alarm-n.Done, n.Rate)
+	if !n.keepsUp() {
+		h.closes(n.Lag, n.Rate-n.Arrival)
+	}
+	if !n.quiet {
+		n.quiet = true
 		for i := range n.outputs {
 			net.watchOutput(&h, &n.outputs[i])
 		}
 	}
-	return model.Seconds(float64(h))
+	return h
 }
 
 // watchOutput looks at the channels of one output. A change in a channel's standing bears only on how fast the
@@ -57,8 +78,12 @@ func (net *Network) watchOutput(h *horizon, o *output) {
 		if l.Queue <= trace && l.inflow == l.service && len(l.barriers) == 0 {
 			continue
 		}
-		if net.Calm = false; l.Queue <= trace {
+		if l.From.quiet = false; l.Queue <= trace {
 			l.slice(net.settings.FlushInterval)
+		}
+		if l.claim == empty && l.inflow > l.service {
+			// That is what it will be when its receiver next looks.
+			l.claim = backlogged
 		}
 		h.watchQueue(l)
 		if l.inflow == 0 && l.service == 0 {
@@ -67,7 +92,7 @@ func (net *Network) watchOutput(h *horizon, o *output) {
 		restanding.watchStanding(l)
 		h.meets(l.unsent(l.relief), l.atSender, l.unsentRate(l.relief))
 		filling += l.unsentRate(l.Remote) * model.Rate(l.buffersPerRecord)
-		most := max(l.inflow-l.service, 0)
+		most := greater(l.inflow-l.service, 0)
 		if len(l.barriers) > 0 {
 			most = l.inflow
 		}
@@ -76,9 +101,9 @@ func (net *Network) watchOutput(h *horizon, o *output) {
 	}
 	h.meets(model.Records(o.level), model.Records(o.edge.Buffers.Pool), filling)
 	if safe.closes(model.Records(o.edge.Buffers.Pool-o.level), fastest); !o.tight {
-		restanding = max(restanding, safe)
+		restanding = greater(restanding, safe)
 	}
-	*h = min(*h, restanding)
+	*h = lesser(*h, restanding)
 }
 
 // watchQueue looks for a channel's running empty, and for its next barrier's arrival.

@@ -5,8 +5,9 @@ package flow
 
 import (
 	"math"
-	"slices"
 	"time"
+
+	"github.com/bits-and-blooms/bitset"
 
 	"github.com/flinksim/flinksim/model"
 )
@@ -28,7 +29,7 @@ type Node struct {
 	// Alarm is a value of Done that counts as a change when it is reached.
 	Alarm model.Records
 
-	// Lag is what a source has yet to read.
+	// Lag is what a source has yet to read. Like Done and a link's Queue, it is current only after [Network.WakeAll].
 	Lag model.Records
 	// Done is the input processed so far.
 	Done model.Records
@@ -37,15 +38,37 @@ type Node struct {
 
 	// limit is Capacity, or less if an output is full.
 	limit model.Rate
-	// pressed is true while an output that feeds the node is full.
-	pressed bool
-	inputs  []Link
-	outputs []output
+	nodeWiring
 	// triggers are the barriers that a source has been told to emit.
 	triggers []*Barrier
 	// aligningSince is when the first copy of the oldest barrier arrived. It is valid while aligning is true.
 	aligningSince time.Duration
 	aligning      bool
+}
+
+// nodeWiring is what a node has only as part of a network.
+type nodeWiring struct {
+	// asOf is the time at which its amounts, and those of its outgoing links, hold.
+	asOf  time.Duration
+	index uint
+	// pressed counts the inputs that come from a full output, and tight says whether it has such an output itself.
+	pressed, fanOut int32
+	tight, awake    bool
+	// quiet is true while its outgoing links hold nothing and are not about to, and calm when it has no lag and would
+	// pass a barrier at once too.
+	quiet, calm bool
+	inputs      []Link
+	outgoing    []*Link
+	outputs     []output
+}
+
+// Input returns the link of an edge from a sender, which must exist.
+func (n *Node) Input(edge *Edge, sender *Node) *Link {
+	for i := 0; ; i++ {
+		if l := &n.inputs[i]; l.From == sender && l.Edge == edge {
+			return l
+		}
+	}
 }
 
 // Inputs returns the links that end at n. A source has none.
@@ -77,25 +100,30 @@ type Edge struct {
 
 // Link is a set of channels in the same situation.
 type Link struct {
+	From, To *Node
 	Wiring
 	// Queue is what one channel holds, on both sides together.
 	Queue model.Records
-	// Checkpointed is the in-flight data in the newest completed checkpoint.
-	Checkpointed model.Records
 
 	inflow, service model.Rate
-	// offer is the service that the channel would get if it had a backlog.
-	offer    model.Rate
-	barriers []queuedBarrier
-	// overtaken is the in-flight data in each pending checkpoint.
-	overtaken []queuedBarrier
-	room
+	// recordSize is the edge's, and channelsPerByte is PerReceiver over that.
+	recordSize, channelsPerByte model.Rate
 	standing
+	// offer is the service that the channel would get if it had a backlog. It is kept up only while the link is tight.
+	offer model.Rate
+	// assumed is the inflow that the offers go by. It differs from inflow only during a solution, and only in a rival.
+	assumed  model.Rate
+	rival    bool
+	barriers []queuedBarrier
+	room
+
+	// Checkpointed is the in-flight data in the newest completed checkpoint, and overtaken that in each pending one.
+	Checkpointed model.Records
+	overtaken    []queuedBarrier
 }
 
 // Wiring is the fixed part of a link.
 type Wiring struct {
-	From, To *Node
 	// Sender and Receiver are the indices of those nodes in the network.
 	Sender, Receiver int
 	Edge             *Edge
@@ -121,73 +149,32 @@ type Network struct {
 	// Nodes are in topological order.
 	Nodes []*Node
 	Links []Link
-	// Calm is true when no data is queued, none is about to be, and a barrier would pass every node at once.
-	Calm bool
 
 	settings *model.Network
-	// barriers counts those on their way, at sources and in links.
-	barriers int
-	rivals   []rival
+	// barriers counts those on their way, at sources and in links, and restless the nodes that are not calm.
+	barriers, restless int
+
+	// due is the time of each node's next change, and next the earliest.
+	due       []time.Duration
+	now, next time.Duration
+	// awake is the nodes that have been woken since the last solution, of which the first so many are surveyed.
+	awake    []*Node
+	surveyed int
+	// The nodes whose limit or offers may have changed, whose rate may have, and which may have a barrier to act on.
+	backward, forward, reached bitset.BitSet
+	rivals                     []rival
+	// The nodes' outgoing links and outputs are parts of these.
+	outgoing []*Link
+	outputs  []output
 }
 
-// New connects the nodes, which keep their state. The wirings must be in order of receiver and, within it, of edge.
-func New(nodes []*Node, wirings []Wiring, settings *model.Network) *Network {
-	net := &Network{Nodes: nodes, Links: make([]Link, len(wirings)), settings: settings}
-	for _, n := range nodes {
-		n.inputs, n.outputs, n.triggers = nil, nil, slices.Clone(n.triggers)
-		net.barriers += len(n.triggers)
-	}
-	for i, wiring := range wirings {
-		l := &net.Links[i]
-		l.Wiring = wiring
-		l.reset(settings)
-		l.To.inputs = net.Links[i-len(l.To.inputs) : i+1]
-		at := slices.IndexFunc(l.From.outputs, func(o output) bool { return o.edge == l.Edge })
-		if at < 0 {
-			at = len(l.From.outputs)
-			l.From.outputs = append(l.From.outputs, output{edge: l.Edge, links: make([]*Link, 0, 4)})
-		}
-		l.From.outputs[at].links = append(l.From.outputs[at].links, l)
-	}
-	return net
-}
-
-// Inherit gives a new link the barriers and buffer sizes of the one that its channels were part of.
-func (net *Network) Inherit(l, parent *Link) {
-	l.barriers, l.overtaken = slices.Clone(parent.barriers), slices.Clone(parent.overtaken)
-	l.size, l.smoothedSize, l.fill, l.sentAtCut = parent.size, parent.smoothedSize, parent.fill, parent.sentAtCut
-	l.atReceiver, l.packing = parent.atReceiver, parent.packing
-	l.resize()
-	net.barriers += len(l.barriers)
-}
-
-// Advance lets time pass at the present rates. It must not go beyond the next change.
-func (net *Network) Advance(d time.Duration) {
-	seconds := model.Rate(float64(d) / 1e9)
-	for _, n := range net.Nodes {
-		n.Done += model.Records(n.Rate * seconds)
-		if n.inputs == nil {
-			n.Lag = max(0, n.Lag+model.Records((n.Arrival-n.Rate)*seconds))
-		}
-	}
-	for i := range net.Links {
-		l := &net.Links[i]
-		if l.Queue += model.Records((l.inflow - l.service) * seconds); l.Queue < 0 {
-			l.Queue = 0
-		}
-		l.atReceiver = min(l.atReceiver+model.Records(l.packing*l.service*seconds), l.mostAtReceiver)
-		for j := range l.barriers {
-			b := &l.barriers[j]
-			if b.ahead -= model.Records(l.service * seconds); l.Queue <= trace && b.ahead > 0 {
-				// Once the channels are empty, none is fuller than another.
-				b.ahead, b.excess = 0, b.excess-b.ahead
-			}
-		}
-	}
-}
+// Calm reports whether, at the last solution, no data was queued, none was about to be, and a barrier would have
+// passed every node at once.
+func (net *Network) Calm() bool { return net.restless == 0 }
 
 // Clear drops everything in flight, as the cancellation of the tasks does.
 func (net *Network) Clear() {
+	net.unsettle()
 	for _, n := range net.Nodes {
 		n.triggers, n.aligning = n.triggers[:0], false
 	}
@@ -202,6 +189,7 @@ func (net *Network) Clear() {
 // Rewind refills the channels from the newest completed checkpoint, and sets each node to where it then is, given
 // the sources' positions.
 func (net *Network) Rewind() {
+	net.unsettle()
 	for _, n := range net.Nodes {
 		if n.inputs != nil {
 			n.Done = 0

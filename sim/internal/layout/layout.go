@@ -90,7 +90,8 @@ func (l *Layout) classify() {
 	}
 	for _, e := range l.Edges {
 		if e.Partitioning == model.Rescale {
-			l.isolateUnlikeFirst(l.narrowEnd(e), func(i int) int { from, to := l.partners(e, i); return to - from })
+			narrow := l.narrowEnd(e)
+			l.isolateUnlikeFirst(narrow, func(i int) int { from, to := l.partners(e, narrow, i); return to - from })
 		}
 	}
 }

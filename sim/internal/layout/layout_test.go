@@ -49,6 +49,22 @@ func TestRescaleWiring(t *testing.T) {
 	}
 }
 
+func TestBothEndsOfARescaleEdgeAgreeOnItsChannels(t *testing.T) {
+	for p := 1; p <= 12; p++ {
+		for q := 1; q <= 12; q++ {
+			l, channels := pair(p, q, model.Rescale, 0), 0
+			for sender := range p {
+				for receiver, to := l.partners(l.Edges[0], 0, sender); receiver < to; receiver++ {
+					channels += l.ChannelsInto(l.Edges[0], Span(sender, sender+1), receiver)
+				}
+			}
+			if all := l.Channels(l.Edges[0], Span(0, p), Span(0, q)); channels != max(p, q) || all != channels {
+				t.Errorf("from %d to %d: the senders know %d of the receivers' %d channels", p, q, channels, all)
+			}
+		}
+	}
+}
+
 func TestDefaultMaxParallelism(t *testing.T) {
 	for parallelism, want := range map[int]int{1: 128, 85: 128, 86: 256, 128: 256, 171: 256, 172: 512, 30000: 32768} {
 		if got := keyGroups(parallelism, 0); got != want {

@@ -14,47 +14,51 @@ func (l *Layout) narrowEnd(e Edge) int {
 	return e.To
 }
 
-// partners returns the subtasks at the wide end of a pointwise edge that are wired to one at the narrow end. It
-// follows VertexInputInfoComputationUtils.
-func (l *Layout) partners(e Edge, subtask int) (from, to int) {
+// partners returns the subtasks at the other end of a pointwise edge that are wired to one of op's. It follows
+// VertexInputInfoComputationUtils.
+func (l *Layout) partners(e Edge, op, subtask int) (from, to int) {
 	p, q := l.Parallelism[e.From], l.Parallelism[e.To]
-	if p >= q {
+	switch {
+	case p == q:
+		return subtask, subtask + 1
+	case op == e.To && p > q:
 		return subtask * p / q, (subtask + 1) * p / q
+	case op == e.To:
+		return subtask * p / q, subtask*p/q + 1
+	case p < q:
+		return ceilDiv(subtask*q, p), ceilDiv((subtask+1)*q, p)
 	}
-	return ceilDiv(subtask*q, p), ceilDiv((subtask+1)*q, p)
+	to = ceilDiv((subtask+1)*q, p)
+	return to - 1, to
 }
 
 // eachChannel visits the channels of a pointwise edge.
 func (l *Layout) eachChannel(e Edge, visit func(sender, receiver uint)) {
-	narrow := l.narrowEnd(e)
-	for i := range l.Parallelism[narrow] {
-		from, to := l.partners(e, i)
-		for j := from; j < to; j++ {
-			if narrow == e.From {
-				visit(uint(i), uint(j))
-			} else {
-				visit(uint(j), uint(i))
-			}
+	for receiver := range l.Parallelism[e.To] {
+		for sender, to := l.partners(e, e.To, receiver); sender < to; sender++ {
+			visit(uint(sender), uint(receiver))
 		}
 	}
 }
 
 func (l *Layout) oneToOne(e Edge) bool { return l.Parallelism[e.From] == l.Parallelism[e.To] }
 
-// Channels counts the channels of an edge between two sets of subtasks.
+// ChannelsInto counts the channels of an edge from some senders to one receiver.
+func (l *Layout) ChannelsInto(e Edge, senders Set, receiver int) int {
+	if !e.Partitioning.Pointwise() {
+		return int(senders.Count())
+	}
+	from, to := l.partners(e, e.To, receiver)
+	return int(senders.OnesBetween(uint(from), uint(to)))
+}
+
+// Channels is the sum of that over receivers that need not be wired alike.
 func (l *Layout) Channels(e Edge, senders, receivers Set) (count int) {
-	switch {
-	case !e.Partitioning.Pointwise():
+	if !e.Partitioning.Pointwise() {
 		return int(senders.Count() * receivers.Count())
-	case l.oneToOne(e):
-		return int(senders.IntersectionCardinality(receivers))
 	}
-	if l.narrowEnd(e) == e.To {
-		senders, receivers = receivers, senders
-	}
-	for i := range senders.EachSet() {
-		from, to := l.partners(e, int(i))
-		count += int(receivers.OnesBetween(uint(from), uint(to)))
+	for receiver := range receivers.EachSet() {
+		count += l.ChannelsInto(e, senders, int(receiver))
 	}
 	return count
 }
@@ -64,11 +68,8 @@ func (l *Layout) ChannelShare(e Edge, sender, receiver int) float64 {
 	if !e.Partitioning.Pointwise() {
 		return l.InputShare(e.To, receiver, e.Partitioning)
 	}
-	if l.narrowEnd(e) == e.From {
-		from, to := l.partners(e, sender)
-		return 1 / float64(to-from)
-	}
-	return 1
+	from, to := l.partners(e, e.From, sender)
+	return 1 / float64(to-from)
 }
 
 // Fan returns the mean channels of an edge at a sender and at a receiver, and the share of them that cross between
@@ -131,20 +132,22 @@ func (l *Layout) across(e Edge, op int, subtasks Set) []Set {
 	if l.oneToOne(e) {
 		return []Set{subtasks}
 	}
-	reached, times := []Set{{}}, make([]int, l.Parallelism[e.From+e.To-op])
-	l.eachChannel(e, func(here, there uint) {
-		if op == e.To {
-			here, there = there, here
+	reached, last, times := []Set{{}}, -1, 0
+	for here := range subtasks.EachSet() {
+		if int(here) >= l.Parallelism[op] {
+			break
 		}
-		if !subtasks.Test(here) {
-			return
+		// Subtasks that share a partner are next to each other.
+		for there, to := l.partners(e, op, int(here)); there < to; there++ {
+			if times++; there != last {
+				last, times = there, 0
+			}
+			if times == len(reached) {
+				reached = append(reached, &bitset.BitSet{})
+			}
+			reached[times].Set(uint(there))
 		}
-		if times[there] == len(reached) {
-			reached = append(reached, &bitset.BitSet{})
-		}
-		reached[times[there]].Set(there)
-		times[there]++
-	})
+	}
 	return reached
 }
 
@@ -171,6 +174,14 @@ func (l *Layout) Feeds(from, to int) bool {
 
 // Partition divides some or all subtasks of each operator into sets.
 type Partition [][]Set
+
+// Count returns the number of sets.
+func (p Partition) Count() (sets int) {
+	for op := range p {
+		sets += len(p[op])
+	}
+	return sets
+}
 
 // Isolate splits op's sets so that none has members both in and outside subtasks, and reports whether it split any.
 // Sets at the other end of pointwise edges are split to match, so that all members of a set stay wired alike.
