@@ -51,23 +51,37 @@ func (r *run) failRegions(g *group, regions layout.Set, f failure) {
 		r.failJob(f)
 		return
 	}
-	// Nearly always, all regions get the same delay.
-	var delays []time.Duration
-	byDelay := map[time.Duration]layout.Set{}
 	report := r.describe(f)
-	for region := range regions.EachSet() {
+	r.delays = r.delays[:0]
+	for range regions.Count() {
 		if !r.decide(f, &report) {
 			return
 		}
-		if byDelay[report.Delay] == nil {
-			delays, byDelay[report.Delay] = append(delays, report.Delay), &bitset.BitSet{}
-		}
-		byDelay[report.Delay].Set(region)
+		r.delays = append(r.delays, report.Delay)
 	}
 	r.beginRestart(report)
-	for _, delay := range delays {
-		r.cancel(r.splitOff(g, byDelay[delay]), delay)
+	if slices.Min(r.delays) == slices.Max(r.delays) {
+		r.cancel(r.splitOff(g, regions), report.Delay)
+		return
 	}
+	parts, delays := byDelay(regions, r.delays)
+	for i, piece := range r.split(g, parts) {
+		r.cancel(piece, delays[i])
+	}
+}
+
+// byDelay gathers the regions that have the same delay, given that of each in order.
+func byDelay(regions layout.Set, each []time.Duration) (parts []layout.Set, delays []time.Duration) {
+	places := map[time.Duration]int{}
+	for region := range regions.EachSet() {
+		delay := each[0]
+		if _, seen := places[delay]; !seen {
+			places[delay], parts, delays = len(parts), append(parts, &bitset.BitSet{}), append(delays, delay)
+		}
+		parts[places[delay]].Set(region)
+		each = each[1:]
+	}
+	return parts, delays
 }
 
 // failJob restarts every task, for one failure.

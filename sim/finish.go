@@ -9,9 +9,7 @@ import (
 // finish closes the books at the end of the run.
 func (r *run) finish() Result {
 	m := &r.meter
-	for _, g := range r.groups {
-		r.touch(g)
-	}
+	r.touchAll()
 	r.measureLag()
 	trend := r.trend()
 	cutShort, endsDown := m.open, m.open && (r.job.down || trend == RestartLoop)

@@ -12,6 +12,8 @@ import (
 // group is failover regions that are at the same stage. No data crosses between groups, so each has its own network
 // and is brought up to date only when something happens to it.
 type group struct {
+	// index is its place among the run's groups.
+	index   int
 	regions layout.Set
 	// cohorts is parallel to net.Nodes. Of those, snapshotting is the ones with offsets, state or transactions.
 	cohorts, sources, snapshotting []*cohort
@@ -21,19 +23,20 @@ type group struct {
 	// hosts is those that its subtasks run on. It is worked out on first use.
 	hosts layout.Set
 	groupState
+	entry censusEntry
 
 	flowTimer, stageTimer agenda.Timer
 	// touched is true while it waits to be solved, and retired once other groups have taken its place.
 	touched, retired bool
+	// repacing is true while its download waits for a new share of the links.
+	repacing bool
 }
 
 // groupState is what a group hands on when it splits.
 type groupState struct {
 	lifecycle
-	// asOf is the time at which the network's amounts hold.
-	asOf    time.Duration
-	lag     model.Records
-	lagRate model.Rate
+	// lagLine's time is also that up to which the group's tallies and delay have been measured.
+	lagLine
 	// reviewAt is when the cohorts' conditions must be looked at again, and throwAt when one of them throws.
 	reviewAt, throwAt time.Duration
 	// watching is true while a cohort has trouble or an alarm ahead, and tallying while one counts what it handles.
@@ -48,7 +51,7 @@ type groupState struct {
 
 // newGroup adds a group, which has yet to be given its cohorts.
 func (r *run) newGroup(regions layout.Set, state groupState) *group {
-	g := &group{regions: regions, groupState: state}
+	g := &group{index: len(r.groups), regions: regions, groupState: state}
 	g.flowTimer.Fire = func() { r.flowChanged(g) }
 	g.stageTimer.Fire = func() { r.step(g) }
 	r.groups = append(r.groups, g)
@@ -59,7 +62,7 @@ func (r *run) newGroup(regions layout.Set, state groupState) *group {
 
 // newWholeGroup adds a group for the whole job, with a cohort for each class.
 func (r *run) newWholeGroup() *group {
-	state := groupState{asOf: r.Now, throwAt: model.Never, debloatAt: model.Never, frontier: r.Now, visible: r.Now}
+	state := groupState{lagLine: lagLine{asOf: r.Now}, throwAt: model.Never, debloatAt: model.Never, frontier: r.Now, visible: r.Now}
 	g := r.newGroup(layout.Span(0, r.plan.RegionCount), state)
 	g.cohorts = r.newCohorts(r.plan.Classes)
 	for i, class := range r.plan.classes {
@@ -72,7 +75,7 @@ func (r *run) newWholeGroup() *group {
 // retireGroups removes all groups, for others to take their place.
 func (r *run) retireGroups() (retired []*group) {
 	r.touchAll()
-	retired, r.groups = r.groups, nil
+	retired, r.groups, r.census = r.groups, nil, census{}
 	for _, g := range retired {
 		g.retired = true
 		r.Stop(&g.flowTimer)
@@ -113,8 +116,7 @@ func (r *run) advance(g *group) {
 		r.tally(g, elapsed)
 	}
 	r.measureDelay(g)
-	g.lag += g.lagRate.Over(elapsed)
-	g.asOf = r.Now
+	g.lag, g.asOf = g.lagAt(r.Now), r.Now
 }
 
 func (r *run) tally(g *group, elapsed time.Duration) {
@@ -175,6 +177,8 @@ func (r *run) solve(g *group) {
 		r.Stop(&g.flowTimer)
 	}
 	g.touched = false
+	r.census.countStage(g)
+	r.countLag(g)
 	if r.recorder != nil && r.recorder.withTasks {
 		r.recordTasks(g)
 	}

@@ -46,7 +46,7 @@ func (r *run) noteFailure(f Failure) {
 		m.longestGap = max(m.longestGap, gap)
 		m.lagAtFailure[0], m.checkpointsAtFailure[0] = m.lagAtFailure[1], m.checkpointsAtFailure[1]
 	}
-	m.lagAtFailure[1], m.checkpointsAtFailure[1] = m.lag+m.lagRate.Over(r.Now-m.lagAt), m.checkpoints
+	m.lagAtFailure[1], m.checkpointsAtFailure[1] = m.lagAt(r.Now), m.checkpoints
 	if m.phase == CatchUp {
 		m.phase = Relapse
 	}

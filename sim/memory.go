@@ -8,29 +8,41 @@ import (
 	"github.com/flinksim/flinksim/strategy"
 )
 
-// memoryLimit returns what the state on one TaskManager may take up, or 0 if nothing is known to limit it.
-func (r *run) memoryLimit() model.Bytes {
-	switch backend := &r.flink.State; {
-	case !backend.RocksDB:
-		return r.flink.TaskHeap
-	case !backend.Managed:
-		return r.scenario.Cluster.NativeMemory
+// nearlyFull counts as full, so that growth which levels off still gets there.
+const nearlyFull = 0.999
+
+// findMemoryLimit returns what the state on one TaskManager may take up, or 0 if no known limit is within its reach.
+func (p *plan) findMemoryLimit() (limit model.Bytes) {
+	flink := &p.scenario.Flink
+	if !flink.State.RocksDB {
+		limit = flink.TaskHeap
+	} else if !flink.State.Managed {
+		limit = p.scenario.Cluster.NativeMemory
 	}
-	return 0
+	if p.busiestHost(func(c *class) model.Bytes { return c.state.mostMemory(&flink.State) }) < limit*nearlyFull {
+		return 0
+	}
+	return limit
+}
+
+func (s *stateSpec) mostMemory(backend *model.StateBackend) model.Bytes {
+	if !backend.RocksDB {
+		return s.EntrySize.Times(s.most)
+	}
+	// Unmanaged, each column family fills its own memtables and block cache as it is used.
+	return (backend.WriteBufferSize*model.Bytes(backend.WriteBufferCount) + backend.BlockCacheSize) * model.Bytes(s.Count)
 }
 
 // memoryOf returns a subtask's use of that memory, and the rate at which it grows until it has reached most.
 func (r *run) memoryOf(c *cohort) (used, most model.Bytes, growth model.Bandwidth) {
 	s, backend := &r.stores[c.index], &r.flink.State
-	if !backend.RocksDB {
-		used, most = s.EntrySize.Times(s.entriesAt(c.DoneAt(r.Now))), s.EntrySize.Times(s.most)
+	if most = s.mostMemory(backend); !backend.RocksDB {
+		used = s.EntrySize.Times(s.entriesAt(c.DoneAt(r.Now)))
 		if s.emptied {
 			return used, most, model.Bandwidth(float64(c.Rate) * float64(s.EntrySize))
 		}
 		return used, most, model.Bandwidth(float64(c.Rate) * s.NewKeys * float64(s.EntrySize))
 	}
-	// Unmanaged, each column family fills its own memtables and block cache as it is used.
-	most = (backend.WriteBufferSize*model.Bytes(backend.WriteBufferCount) + backend.BlockCacheSize) * model.Bytes(s.Count)
 	return min(s.raw.Times(c.DoneAt(r.Now)-c.startedAt), most), most, model.Bandwidth(float64(c.Rate) * float64(s.raw))
 }
 
@@ -54,9 +66,8 @@ func (r *run) fullestHost(limit model.Bytes) (hosts layout.Set, hungriest *cohor
 	}
 	growths := r.plan.perHost(func(c *class) model.Bytes { return growth[c.index] })
 	for i, total := range r.plan.perHost(func(c *class) model.Bytes { return used[c.index] }) {
-		// The last thousandth is left out, so that growth which levels off still gets there.
 		left := model.Bandwidth(growths[i]).TimeFor(limit - total)
-		if total >= limit*0.999 {
+		if total >= limit*nearlyFull {
 			left = 0
 		}
 		if left >= in {
@@ -82,14 +93,16 @@ func (c *class) runsOn(hostClass int) bool {
 }
 
 func (r *run) watchMemory() {
-	if limit := r.memoryLimit(); limit > 0 && r.plan.stateful {
+	if limit := r.plan.memoryLimit; limit > 0 {
 		_, _, in := r.fullestHost(limit)
 		r.Set(&r.memoryTimer, r.Now+in)
+	} else {
+		r.Stop(&r.memoryTimer)
 	}
 }
 
 func (r *run) runOutOfMemory() {
-	hosts, c, in := r.fullestHost(r.memoryLimit())
+	hosts, c, in := r.fullestHost(r.plan.memoryLimit)
 	if in > 0 {
 		r.Set(&r.memoryTimer, r.Now+max(in, time.Millisecond))
 		return

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"slices"
 	"time"
 
 	"github.com/flinksim/flinksim/model"
@@ -10,14 +9,13 @@ import (
 
 // meter keeps the running totals from which a run's metrics come.
 type meter struct {
-	// The total lag was lag at lagAt, and changes at lagRate. Above threshold, the job is behind.
-	lagAt                   time.Duration
-	lag, peakLag, threshold model.Records
-	lagRate                 model.Rate
-	behind                  bool
-	timeBehind              time.Duration
-	crossing                agenda.Timer
-	peakDelay               time.Duration
+	// lagLine is the total lag. Above threshold, the job is behind.
+	lagLine
+	peakLag, threshold model.Records
+	behind             bool
+	timeBehind         time.Duration
+	crossing           agenda.Timer
+	peakDelay          time.Duration
 	// heldWatermark is the longest that an idle partition held one back, and stillHeld says that one does at the end.
 	heldWatermark time.Duration
 	stillHeld     bool
@@ -56,16 +54,13 @@ func (m *meter) noteCheckpoint(cp *checkpoint) {
 // measureLag closes the straight stretch of the lag curve that ends now, and opens the next.
 func (r *run) measureLag() {
 	m := &r.meter
-	before := max(0, m.lag+m.lagRate.Over(r.Now-m.lagAt))
+	before := max(0, m.lagAt(r.Now))
 	if m.behind {
-		m.timeBehind += r.Now - m.lagAt
+		m.timeBehind += r.Now - m.asOf
 	}
 	rateBefore := m.lagRate
-	m.lagAt, m.lag, m.lagRate = r.Now, 0, 0
-	for _, g := range r.groups {
-		m.lag += max(0, g.lag+g.lagRate.Over(r.Now-g.asOf))
-		m.lagRate += g.lagRate
-	}
+	total := &r.census.lags[1]
+	m.lagLine = lagLine{r.Now, max(0, total.lagAt(r.Now)), total.lagRate}
 	m.peakLag = max(m.peakLag, before, m.lag)
 	m.behind = m.lag > m.threshold
 	// The timer aims a little past the threshold, so that rounding cannot leave the lag on the same side.
@@ -78,7 +73,7 @@ func (r *run) measureLag() {
 	default:
 		r.Stop(&m.crossing)
 	}
-	if m.open && !r.job.down && !m.behind && !slices.ContainsFunc(r.groups, (*group).threatened) {
+	if m.open && !r.job.down && !m.behind && r.census.threatened == 0 {
 		r.closeIncident(false)
 	}
 	if r.recorder != nil {

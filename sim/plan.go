@@ -23,12 +23,13 @@ type plan struct {
 	hostClasses      []hostClass
 	largestHostClass int
 	// A host is the slots that one TaskManager provides: host h has slots h*n to h*n+n-1.
-	slots, hosts, subtasks  int
-	transactional, stateful bool
+	slots, hosts, subtasks int
+	transactional          bool
 	// yield is the records that reach sinks for each input record of an operator.
 	yield []float64
 	// period is the usual time between checkpoints, or 0 without them, and usualDuration what one takes.
 	period, usualDuration time.Duration
+	memoryLimit           model.Bytes
 }
 
 // class is an operator's subtasks that get equal input and hold equal state.
@@ -92,12 +93,12 @@ func planLayout(scenario *model.Scenario, l *layout.Layout) *plan {
 	for op := range scenario.Operators {
 		p.addClasses(op)
 		p.subtasks += parallelism[op]
-		p.stateful = p.stateful || scenario.Operators[op].State != nil
 		p.transactional = p.transactional || scenario.Operators[op].Transactional()
 	}
 	p.findYields()
 	p.placeClasses()
 	p.planState()
+	p.memoryLimit = p.findMemoryLimit()
 	return p
 }
 

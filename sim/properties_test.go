@@ -49,7 +49,7 @@ func TestEveryRunKeepsTheInvariants(t *testing.T) {
 
 func brokenInvariant(s *model.Scenario, result Result) string {
 	for _, check := range []func(*model.Scenario, Result) string{
-		repeatsWithoutTrace, figuresAreSane, booksBalance, checkpointsKeepTheirLimits, restoresUseCompletedSnapshots,
+		repeatsWithoutTrace, figuresAreSane, booksBalance, lagIsWhatTheSourcesHaveYetToRead, checkpointsKeepTheirLimits, restoresUseCompletedSnapshots,
 		phasesAddUp, nothingIsLostWithoutACause,
 	} {
 		if wrong := check(s, result); wrong != "" {
@@ -95,6 +95,19 @@ func booksBalance(s *model.Scenario, result Result) string {
 		if missing := a.Offered - a.Waiting - a.Processed - a.Skipped; !(math.Abs(float64(missing)) <= slack) || float64(a.Waiting) < -slack {
 			return fmt.Sprintf("operator %d is missing %v records: %+v", op, missing, a)
 		}
+	}
+	return ""
+}
+
+func lagIsWhatTheSourcesHaveYetToRead(s *model.Scenario, result Result) string {
+	var unread model.Records
+	for op, a := range result.Trace.Books {
+		if s.Operators[op].Source != nil {
+			unread += a.Waiting
+		}
+	}
+	if lag := result.Trace.Lag[len(result.Trace.Lag)-1].Lag; math.Abs(float64(lag-unread)) > 1+1e-6*float64(unread) {
+		return fmt.Sprint("the lag ends at ", lag, ", with ", unread, " records unread")
 	}
 	return ""
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/bits-and-blooms/bitset"
 
@@ -70,6 +71,15 @@ func (r *run) recordLag(before model.Records, rateBefore model.Rate) {
 	}
 	if jumped || m.lagRate != rateBefore || len(rec.Lag) == 0 || r.Now == r.scenario.Duration {
 		rec.Lag = append(rec.Lag, LagPoint{r.Now, m.lag})
+		r.recordGroupRollback()
+	}
+}
+
+// recordGroupRollback follows a change to one group. A point takes a look at every group, so when there are hundreds
+// it is made only once a second.
+func (r *run) recordGroupRollback() {
+	const manyGroups = 100
+	if rec := r.recorder; rec != nil && (len(r.groups) < manyGroups || r.Now-rec.Rollback[len(rec.Rollback)-1].At >= time.Second) {
 		r.recordRollback()
 	}
 }

@@ -3,6 +3,8 @@ package sim
 import (
 	"slices"
 
+	"github.com/bits-and-blooms/bitset"
+
 	"github.com/flinksim/flinksim/sim/internal/flow"
 	"github.com/flinksim/flinksim/sim/internal/layout"
 )
@@ -128,24 +130,40 @@ func (r *run) refineLive() {
 
 // splitOff returns a group of just the given regions of g, which keeps the others.
 func (r *run) splitOff(g *group, regions layout.Set) *group {
-	r.touch(g)
 	if regions.Count() == g.regions.Count() {
 		return g
 	}
-	leaving := r.plan.SubtasksOf(regions)
-	inside, outside := make(layout.Partition, len(leaving)), make(layout.Partition, len(leaving))
-	for _, c := range g.cohorts {
-		if part := c.members.Intersection(leaving[c.op]); part.Any() {
-			inside[c.op] = append(inside[c.op], part)
+	return r.split(g, []layout.Set{regions})[0]
+}
+
+// split returns a group for each of some disjoint parts of g's regions. g keeps the rest, or else is the last part.
+func (r *run) split(g *group, parts []layout.Set) (pieces []*group) {
+	r.touch(g)
+	defer g.net.Discard()
+	leaving := &bitset.BitSet{}
+	for _, regions := range parts {
+		if leaving.Count()+regions.Count() == g.regions.Count() {
+			pieces = append(pieces, g)
+			break
 		}
-		if part := c.members.Difference(leaving[c.op]); part.Any() {
-			outside[c.op] = append(outside[c.op], part)
+		leaving.InPlaceUnion(regions)
+		piece := r.newGroup(regions, g.groupState)
+		r.carve(piece, r.cohortParts(g, regions, layout.Set.Intersection), g.cohorts)
+		pieces = append(pieces, piece)
+	}
+	r.carve(g, r.cohortParts(g, leaving, layout.Set.Difference), g.cohorts)
+	g.regions = g.regions.Difference(leaving)
+	return pieces
+}
+
+// cohortParts applies a set operation to each of a group's cohorts and the subtasks of some regions.
+func (r *run) cohortParts(g *group, regions layout.Set, operation func(members, subtasks layout.Set) layout.Set) layout.Partition {
+	subtasks := r.plan.SubtasksOf(regions)
+	sets := make(layout.Partition, len(subtasks))
+	for _, c := range g.cohorts {
+		if part := operation(c.members, subtasks[c.op]); part.Any() {
+			sets[c.op] = append(sets[c.op], part)
 		}
 	}
-	piece := r.newGroup(regions, g.groupState)
-	defer g.net.Discard()
-	r.carve(piece, inside, g.cohorts)
-	r.carve(g, outside, g.cohorts)
-	g.regions = g.regions.Difference(regions)
-	return piece
+	return sets
 }

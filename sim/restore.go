@@ -9,33 +9,6 @@ import (
 	"github.com/flinksim/flinksim/strategy"
 )
 
-// download is the progress of a group's restore.
-type download struct {
-	// work is the seconds at full bandwidth that its slowest host has left at asOf, and pace its share of the link.
-	work, pace float64
-	asOf       time.Duration
-	// notBefore is the earliest end for reasons other than bandwidth, and after is the work that follows the download.
-	notBefore, after time.Duration
-	// remote is false when no task has to read from storage.
-	remote bool
-}
-
-func (d *download) advance(now time.Duration) {
-	if done := (now - d.asOf).Seconds() * d.pace; done < d.work {
-		d.work -= done
-	} else if d.work > 0 {
-		d.notBefore, d.work = max(d.notBefore, d.asOf+model.Seconds(d.work/d.pace)), 0
-	}
-	d.asOf = now
-}
-
-func (d *download) endsAt() time.Duration {
-	if d.work == 0 {
-		return d.notBefore + d.after
-	}
-	return max(d.notBefore, d.asOf+model.Seconds(d.work/d.pace)) + d.after
-}
-
 // startTasks begins a deployed group's restore.
 func (r *run) startTasks(g *group) {
 	r.enter(g, restoring, r.Now)
@@ -165,40 +138,6 @@ func (r *run) planDownload(g *group) {
 	if d.remote {
 		d.after += usualLatency(&r.scenario.Storage)
 		r.storage.downloadsChanged = true
-	}
-}
-
-// shareDownloads divides each host's link among the groups that are restoring on it.
-func (r *run) shareDownloads() {
-	r.storage.downloadsChanged = false
-	var active []*group
-	for _, g := range r.groups {
-		if g.stage == restoring && !g.loaded {
-			g.download.advance(r.Now)
-			r.Set(&g.stageTimer, r.Now)
-			if g.download.work > 0 {
-				active = append(active, g)
-			}
-		}
-	}
-	if len(active) <= 1 {
-		for _, g := range active {
-			g.download.pace = r.storage.speed
-		}
-		return
-	}
-	users := make([]int, r.plan.hosts)
-	for _, g := range active {
-		for host := range r.hostsOf(g).EachSet() {
-			users[host]++
-		}
-	}
-	for _, g := range active {
-		most := 1
-		for host := range r.hostsOf(g).EachSet() {
-			most = max(most, users[host])
-		}
-		g.download.pace = r.storage.speed / float64(most)
 	}
 }
 

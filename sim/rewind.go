@@ -44,10 +44,8 @@ func (r *run) stopTasks(g *group) {
 // rollbackWindow returns the most input that a restore would now take back from a source subtask.
 func (r *run) rollbackWindow() (window time.Duration) {
 	for _, g := range r.groups {
-		for _, c := range g.cohorts {
-			if c.isSource() {
-				window = max(window, c.asInput(c.DoneAt(r.Now)-c.checkpointed.read))
-			}
+		for _, c := range g.sources {
+			window = max(window, c.asInput(c.DoneAt(r.Now)-c.checkpointed.read))
 		}
 	}
 	return window
@@ -55,7 +53,7 @@ func (r *run) rollbackWindow() (window time.Duration) {
 
 // rewind takes a group back to the recovery point, and counts what that replays, loses and duplicates.
 func (r *run) rewind(g *group) {
-	r.recordRollback()
+	r.recordGroupRollback()
 	from := &r.job.recovery
 	event := RestoreEvent{At: r.Now, Checkpoint: from.id, Savepoint: from.format != ""}
 	if !from.exists {
@@ -64,10 +62,7 @@ func (r *run) rewind(g *group) {
 	// Of the input whose output had gone out, repeated is the part that is read again.
 	var delivered, repeated model.Records
 	replay := Loss{Cause: Duplicated, From: r.Now, To: -model.Never}
-	for _, c := range g.cohorts {
-		if !c.isSource() {
-			continue
-		}
+	for _, c := range g.sources {
 		reached := c.position()
 		event.Window = max(event.Window, c.asInput(c.Done-c.checkpointed.read))
 		c.Lag = max(0, c.Lag+reached-c.checkpointed.position())
@@ -96,7 +91,7 @@ func (r *run) rewind(g *group) {
 	r.meter.replayed += event.Replayed
 	if r.recorder != nil {
 		r.recorder.Restores = append(r.recorder.Restores, event)
-		r.recordRollback()
+		r.recordGroupRollback()
 	}
 }
 
@@ -167,10 +162,7 @@ func (r *run) skip(g *group, c *cohort, records model.Records, cause LossCause) 
 
 // countUnreadable counts, at the end of the run, what no restart could read any more.
 func (r *run) countUnreadable(g *group) {
-	for _, c := range g.cohorts {
-		if !c.isSource() {
-			continue
-		}
+	for _, c := range g.sources {
 		if !c.operator.Source.Replayable && !g.started {
 			r.skip(g, c, c.Lag, NotReplayable)
 		} else if gone := r.expired(c); gone > 0 {

@@ -21,6 +21,7 @@ type run struct {
 	number   int
 
 	groups, touched []*group
+	census          census
 	// logs is indexed by operator, and stores by class. Each is meaningful only for sources, or for state.
 	logs   []*sourceLog
 	stores []store
@@ -39,7 +40,9 @@ type run struct {
 	// recorder is nil when no trace is wanted.
 	recorder *recorder
 
+	// These are kept for their memory.
 	passages []flow.Passage
+	delays   []time.Duration
 }
 
 func newRun(scenario *model.Scenario, p *plan, number int, rec *recorder) *run {
@@ -121,17 +124,15 @@ func (r *run) simulate(ctx context.Context) (Result, error) {
 
 // settle brings everything that depends on rates and stages up to date.
 func (r *run) settle() {
-	for len(r.touched) > 0 || r.job.restaged {
-		if r.job.restaged {
-			r.reviewStages()
-		}
-		for i := 0; i < len(r.touched); i++ {
-			if g := r.touched[i]; !g.retired {
-				r.solve(g)
-			}
-		}
-		r.touched = r.touched[:0]
+	for r.job.restaged {
+		r.reviewStages()
 	}
+	for _, g := range r.touched {
+		if !g.retired {
+			r.solve(g)
+		}
+	}
+	r.touched = r.touched[:0]
 	r.watchMemory()
 	r.measureLag()
 }

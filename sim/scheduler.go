@@ -43,15 +43,19 @@ type lifecycle struct {
 const cancelTries = 4
 
 func (r *run) enter(g *group, next stage, due time.Duration) {
-	r.touch(g)
+	// The other stages neither start nor stop a task.
+	if next <= backingOff || next == restoring {
+		r.touch(g)
+	}
 	g.stage, g.since, g.due = next, r.Now, due
+	r.census.countStage(g)
 	r.job.restaged = true
 }
 
 // cancel stops a group's tasks and plans its restart. A restart that was planned before is superseded.
 func (r *run) cancel(g *group, delay time.Duration) {
 	g.failedAt, g.delay = r.Now, delay
-	if g.stage == restoring && !g.loaded {
+	if g.loading() {
 		r.storage.downloadsChanged = true
 	}
 	if g.stage > backingOff {
@@ -219,10 +223,12 @@ func (r *run) reviewStages() {
 	if r.storage.downloadsChanged {
 		r.shareDownloads()
 	}
-	earliest := running
-	for _, g := range r.groups {
-		earliest = min(earliest, g.stage)
+	for _, g := range r.touched {
+		if !g.retired {
+			r.census.countStage(g)
+		}
 	}
+	earliest := r.census.earliestStage()
 	resumes := earliest > backingOff
 	if r.flink.Scheduler.Adaptive {
 		resumes = earliest > awaitingSlots

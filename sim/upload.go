@@ -15,7 +15,9 @@ type storage struct {
 	down  bool
 	// downloadsChanged is true when the restores that share the links have to be timed again.
 	downloadsChanged bool
-	random           *rand.Rand
+	// loadingOn is the groups that are restoring on each host. It is kept only while there are several groups.
+	loadingOn [][]*group
+	random    *rand.Rand
 }
 
 // transfer is the progress of a checkpoint's uploads.
@@ -253,6 +255,11 @@ func (r *run) reviewStorage() {
 		}
 		cp.pace = r.storage.speed
 		r.arm(cp)
+	}
+	for _, g := range r.groups {
+		if g.loading() {
+			r.stir(g)
+		}
 	}
 	r.storage.downloadsChanged, r.job.restaged = true, true
 }
