@@ -51,6 +51,8 @@ type sweep struct {
 	*evaluator
 	rule  *rules.Rule
 	query string
+	// reach is from [evaluator.poolReach].
+	reach parser.Expr
 	visit func(stretch) error
 
 	// length is the number of steps to try next.
@@ -71,7 +73,8 @@ func (e *evaluator) newSweep(rule *rules.Rule, expr parser.Expr, classesOut bool
 		}
 		return nil
 	})
-	return &sweep{evaluator: e, rule: rule, query: e.fold(expr, classesOut).String(), visit: visit}
+	reach := e.poolReach(expr)
+	return &sweep{evaluator: e, rule: rule, reach: reach, query: e.fold(expr, classesOut).String(), visit: visit}
 }
 
 // run visits the evaluations between two times, in order.
@@ -91,13 +94,14 @@ func (s *sweep) run(ctx context.Context, from, to time.Duration) error {
 // evaluate halves a stretch that is too large, or that fails: in Prometheus only the evaluations at fault would.
 func (s *sweep) evaluate(ctx context.Context, first time.Duration, steps int) error {
 	step := s.interval(s.rule)
-	source := &querier{evaluator: s.evaluator, room: maxSamples}
+	start := s.store.Date(first - s.rule.Group.QueryOffset)
+	end := start.Add(time.Duration(steps-1) * step)
+	source := &querier{evaluator: s.evaluator, room: maxSamples, poolWindow: s.poolWindow(start, end)}
 	if steps > shortestStretch {
 		source.room = stretchBudget / steps
 	}
 	room := source.room
-	start := s.store.Date(first - s.rule.Group.QueryOffset)
-	query, err := s.engine.NewRangeQuery(ctx, source, nil, s.query, start, start.Add(time.Duration(steps-1)*step), step)
+	query, err := s.engine.NewRangeQuery(ctx, source, nil, s.query, start, end, step)
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.rule.Position(), err)
 	}
@@ -110,7 +114,7 @@ func (s *sweep) evaluate(ctx context.Context, first time.Duration, steps int) er
 		return ctx.Err()
 	case failure == nil:
 		s.length = nextLength(steps, steps*(room-source.room), source.points)
-		return s.visit(stretch{first, steps, matrix, source})
+		return s.visit(stretch{first, steps, source.unpool(matrix), source})
 	case slow || large && steps == 1:
 		return tooLarge(s.rule, "is beyond Prometheus's own limits on a query")
 	case steps == 1:

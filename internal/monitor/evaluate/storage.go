@@ -24,6 +24,8 @@ type querier struct {
 	*evaluator
 	// room is how many more series the query may have.
 	room int
+	// poolWindow is nil if no classes may be pooled.
+	poolWindow *series.Window
 	// points counts those of the series given so far.
 	points int
 	// classes are those that were given to the query as one series each, in that order.
@@ -49,6 +51,9 @@ func (q *querier) Select(_ context.Context, _ bool, hints *storage.SelectHints, 
 		return q.members(hints)
 	}
 	bundles := q.bundles(matchers, from, to)
+	if folded && q.poolWindow != nil {
+		bundles = series.Pool(bundles, *q.poolWindow)
+	}
 	for _, bundle := range bundles {
 		if q.room--; !folded {
 			q.room -= bundle.Members - 1

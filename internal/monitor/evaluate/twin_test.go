@@ -21,33 +21,48 @@ import (
 	"github.com/flinksim/flinksim/model"
 )
 
+// evaluation is each member's points, and which short cuts gave them.
+type evaluation struct {
+	points         map[string]float64
+	folded, pooled bool
+}
+
+// evaluateWhole goes through a run five minutes at a time.
+func evaluateWhole(t *testing.T, store *series.Store, expr string, fold bool) evaluation {
+	t.Helper()
+	e := &evaluator{store: store, options: Options{Interval: series.DefaultInterval}, engine: newEngine(series.DefaultInterval)}
+	all := evaluation{points: map[string]float64{}}
+	tree := rules.MustParse(fixture.Names(expr))
+	s := e.newSweep(&rules.Rule{}, tree, true, func(found stretch) error {
+		all.pooled = all.pooled || slices.ContainsFunc(found.classes, func(c *series.Class) bool { return c.Parts != nil })
+		for _, result := range found.matrix {
+			for _, set := range (&track{labels: result.Metric, class: found.classOf(result.Metric)}).members() {
+				for _, point := range result.Floats {
+					all.points[fmt.Sprint(set, point.T)] = point.F
+				}
+			}
+		}
+		return nil
+	})
+	if !fold {
+		s.query = tree.String()
+	}
+	for from := time.Duration(0); from < store.Scenario().Duration; from += 5 * time.Minute {
+		if err := s.run(t.Context(), from, min(from+5*time.Minute, store.Scenario().Duration)); err != nil || s.failures > 0 {
+			t.Fatal(expr, err, s.failure())
+		}
+	}
+	if all.folded = strings.Contains(s.query, series.ClassLabel); len(all.points) == 0 {
+		t.Error(expr, "gives nothing")
+	}
+	return all
+}
+
 func TestFoldingChangesNoResult(t *testing.T) {
 	text := fixture.Job + fixture.Fault(model.GCPause, `at = "2min"`, `duration = "20s"`, `task_manager = 1`) +
 		fixture.Fault(model.Slowdown, `operator = "write"`, `subtask = 5`, `at = "4min"`, `duration = "2min"`, `factor = 0.1`) +
 		fixture.Fault(model.TaskManagerLoss, `at = "8min"`)
 	store := fixture.Store(t, fixture.Scenario(t, text, "duration=14min", "operator.*.parallelism=8"), series.Options{})
-	e := &evaluator{store: store, options: Options{Interval: series.DefaultInterval}, engine: newEngine(series.DefaultInterval)}
-	results := func(expr string, folded bool) (map[string]float64, bool) {
-		all := map[string]float64{}
-		tree := rules.MustParse(fixture.Names(expr))
-		s := e.newSweep(&rules.Rule{}, tree, true, func(found stretch) error {
-			for _, result := range found.matrix {
-				for _, set := range (&track{labels: result.Metric, class: found.classOf(result.Metric)}).members() {
-					for _, point := range result.Floats {
-						all[fmt.Sprint(set, point.T)] = point.F
-					}
-				}
-			}
-			return nil
-		})
-		if !folded {
-			s.query = tree.String()
-		}
-		if err := s.run(t.Context(), 0, store.Scenario().Duration); err != nil || s.failures > 0 {
-			t.Fatal(expr, err, s.failure())
-		}
-		return all, strings.Contains(s.query, series.ClassLabel)
-	}
 	for expr, wantFolded := range map[string]bool{
 		`TASK_busyTimeMsPerSecond > 200`:                                                      true,
 		`sum by (task_name) (rate(TASK_numRecordsIn[2m]))`:                                    true,
@@ -69,13 +84,44 @@ func TestFoldingChangesNoResult(t *testing.T) {
 		`count(label_replace(OP_pendingRecords, "i", "$1", "subtask_index", "(.*)"))`:         false,
 		`count(TASK_numRecordsIn and on (tm_id) TM_Status_JVM_GarbageCollector_All_Time > 0)`: false,
 	} {
-		want, _ := results(expr, false)
-		got, folded := results(expr, true)
-		if folded != wantFolded || len(want) == 0 {
-			t.Errorf("%s: folded is %v, with %d points", expr, folded, len(want))
+		want, got := evaluateWhole(t, store, expr, false), evaluateWhole(t, store, expr, true)
+		if got.folded != wantFolded {
+			t.Errorf("%s: folded is %v", expr, got.folded)
 		}
-		if !maps.EqualFunc(want, got, func(a, b float64) bool { return math.Abs(a-b) <= 1e-9*math.Abs(a) }) {
+		if !maps.EqualFunc(want.points, got.points, func(a, b float64) bool { return math.Abs(a-b) <= 1e-9*math.Abs(a) }) {
 			t.Errorf("%s gives other results when it is folded", expr)
+		}
+	}
+}
+
+func TestPoolingChangesResultsOnlyByTheRoundingOfCounts(t *testing.T) {
+	text := strings.Replace(fixture.Job, `"hash"`, `"forward"`, 1) +
+		fixture.Fault(model.Exception, `operator = "write"`, `mtbf = "4min"`) +
+		fixture.Fault(model.GCPause, `mtbf = "10min"`, `duration = "20s"`) +
+		fixture.Fault(model.Slowdown, `operator = "write"`, `at = "40min"`, `duration = "6min"`, `factor = 0.1`)
+	scenario := fixture.Scenario(t, text, "operator.*.parallelism=12", "flink.restart-strategy.fixed-delay.attempts=100",
+		"flink.taskmanager.memory.task.heap.size=8g")
+	store := fixture.Store(t, scenario, series.Options{})
+	for expr, wantPooled := range map[string]bool{
+		`TASK_backPressuredTimeMsPerSecond > 200`:                   true,
+		`sum by (task_attempt_num) (rate(TASK_numRecordsIn[2m]))`:   true,
+		`sum(OP_numRecordsOutPerSecond and OP_pendingRecords)`:      true,
+		`max_over_time(sum(OP_pendingRecords)[3m:45s] offset 7m)`:   true,
+		`avg(OP_currentEmitEventTimeLag)`:                           true,
+		`count(TASK_numRecordsIn) + max(changes(JOB_uptime[1d]))`:   true,
+		`increase(TM_Status_JVM_GarbageCollector_All_Time[5m]) > 0`: true,
+		`count(up == 1)`:                                false,
+		`sum(TASK_numRecordsIn)`:                        false,
+		`max(TM_Status_JVM_GarbageCollector_All_Count)`: false,
+		`TM_Status_JVM_Memory_Heap_Used and increase(TM_Status_JVM_GarbageCollector_All_Time[5m]) > 0`: false,
+	} {
+		want, got := evaluateWhole(t, store, expr, false), evaluateWhole(t, store, expr, true)
+		if got.pooled != wantPooled {
+			t.Errorf("%s: pooled is %v", expr, got.pooled)
+		}
+		const aRecordAMinuteEach = 12.0 / 60
+		if !maps.EqualFunc(want.points, got.points, func(a, b float64) bool { return math.Abs(a-b) <= aRecordAMinuteEach }) {
+			t.Errorf("%s gives other results when it is pooled", expr)
 		}
 	}
 }

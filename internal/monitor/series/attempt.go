@@ -78,7 +78,10 @@ func (a *attempt) total(of total, t time.Duration) float64 {
 
 func (a *attempt) add(at time.Duration, sample *sim.TaskSample) {
 	next := step{TaskSample: sample}
-	if len(a.steps.times) > 0 {
+	if last := len(a.steps.times) - 1; last >= 0 {
+		if steady(sample) && essence(sample) == essence(a.steps.values[last].TaskSample) {
+			return
+		}
 		for of := range totalCount {
 			next.totals[of] = a.total(of, at)
 		}
@@ -108,6 +111,7 @@ func (s *Store) findAttempts() []*attempt {
 	hosts := s.findHosts()
 	for i, a := range all {
 		a.Name, a.Members, a.from = "task"+strconv.Itoa(i), len(a.subtasks), a.deployed
+		a.describe = a.describeWindow
 		a.identities = sync.OnceValue(func() []labels.Labels { return a.findIdentities(hosts) })
 		a.taskLabels = sync.OnceValue(func() labels.Labels { return a.findLabels(false) })
 		a.operatorLabels = sync.OnceValue(func() labels.Labels { return a.findLabels(true) })

@@ -1,6 +1,7 @@
 package series
 
 import (
+	"hash/maphash"
 	"iter"
 	"math"
 	"slices"
@@ -29,6 +30,10 @@ type Class struct {
 	from, to time.Duration
 	// identities has the identity labels of each member.
 	identities func() []labels.Labels
+	// describe, if set, writes all that its metrics' changes within a window depend on.
+	describe func(*maphash.Hash, Window)
+	// Parts are the classes that a [Pool] stands for. It has no identities of its own.
+	Parts []*Class
 }
 
 func (c *Class) class() *Class { return c }

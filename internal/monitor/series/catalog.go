@@ -90,7 +90,7 @@ func clusterMetrics() []*Metric {
 func memoryMetrics() []*Metric {
 	heaps := table[*heap]{
 		scope: TaskManager, subjects: func(s *Store) *roster[*heap] { return s.heaps() },
-		labels: func(h *heap) labels.Labels { return h.process.labels },
+		labels: func(h *heap) labels.Labels { return h.labels },
 		needs: func(scenario *model.Scenario) string {
 			if modelsHeap(scenario) {
 				return ""
@@ -99,7 +99,7 @@ func memoryMetrics() []*Metric {
 		},
 	}
 	all := []*Metric{
-		heaps.metric("Status_JVM_Memory_Heap_Used", Level, (*heap).inUse),
+		heaps.metric("Status_JVM_Memory_Heap_Used", Level, (*heap).inUse).individual(),
 		heaps.metric("Status_JVM_Memory_Heap_Max", Level, (*heap).limit),
 	}
 	t := processTable()

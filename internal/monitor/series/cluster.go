@@ -68,7 +68,7 @@ type jobManager struct {
 type pool struct{ registered, held int }
 
 func (s *Store) findJobManagers() []*jobManager {
-	m := &jobManager{Class: Class{"jobmanager", 1, -Past, model.Never, jobManagerIdentity}, store: s, labels: s.shared()}
+	m := &jobManager{Class: Class{Name: "jobmanager", Members: 1, from: -Past, to: model.Never, identities: jobManagerIdentity}, store: s, labels: s.shared()}
 	each := s.scenario.Flink.SlotsPerTaskManager
 	now := pool{s.scenario.Cluster.TaskManagers, 0}
 	// Held slots are counted in whole TaskManagers here, and cut to the job's need when they are read.
@@ -157,9 +157,12 @@ func (s *Store) findProcesses() []*process {
 		byID[sample.ID] = p
 		p.change(sample)
 	}
-	untouched := start(-Past)
+	// A rule can join a heap's series to others of its process only if both have the same class.
+	untouched, ownHeaps := start(-Past), modelsHeap(s.scenario)
 	for id := range s.scenario.Cluster.TaskManagers {
-		if p := byID[id]; p == nil || len(p.states.times) == 1 {
+		if p := byID[id]; p == nil && ownHeaps {
+			byID[id] = start(-Past, id)
+		} else if !ownHeaps && (p == nil || len(p.states.times) == 1) {
 			untouched.ids = append(untouched.ids, id)
 			delete(byID, id)
 		}
@@ -170,7 +173,8 @@ func (s *Store) findProcesses() []*process {
 	}
 	s.endReplaced(all)
 	for i, p := range all {
-		p.Class = processClass("process"+strconv.Itoa(i), p.from, p.to, p.ids)
+		p.Name, p.Members = "process"+strconv.Itoa(i), len(p.ids)
+		p.identities, p.describe = sync.OnceValue(p.findIdentities), p.describeWindow
 	}
 	return all
 }
@@ -195,14 +199,12 @@ func (s *Store) endReplaced(all []*process) {
 	}
 }
 
-func processClass(name string, from, to time.Duration, ids []int) Class {
-	return Class{name, len(ids), from, to, sync.OnceValue(func() []labels.Labels {
-		identities := make([]labels.Labels, len(ids))
-		for i, id := range ids {
-			identities[i] = labels.FromStrings(taskManagerIdentity(id)...)
-		}
-		return identities
-	})}
+func (p *process) findIdentities() []labels.Labels {
+	identities := make([]labels.Labels, len(p.ids))
+	for i, id := range p.ids {
+		identities[i] = labels.FromStrings(taskManagerIdentity(id)...)
+	}
+	return identities
 }
 
 func (p *process) change(sample sim.TaskManagerSample) {

@@ -31,6 +31,11 @@ func (l *timeline[V]) value(t time.Duration) V {
 	return *v
 }
 
+// within returns the steps that are in force at some time in a window.
+func (l *timeline[V]) within(w Window) (first, end int) {
+	return max(0, countUpTo(l.times, w.From)-1), max(1, countUpTo(l.times, w.To))
+}
+
 // countUpTo returns how many of the sorted times are at or before t.
 func countUpTo(times []time.Duration, t time.Duration) int {
 	return sort.Search(len(times), func(i int) bool { return times[i] > t })

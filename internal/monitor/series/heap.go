@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/flinksim/flinksim/model"
@@ -16,9 +15,8 @@ const frameworkHeap = 128 * model.MB
 
 // heap is the keyed state on one TaskManager's heap. Garbage is not modelled.
 type heap struct {
-	Class
-	process *process
-	used    timeline[heapLine]
+	*process
+	used timeline[heapLine]
 }
 
 // heapLine is a size that grows steadily.
@@ -55,16 +53,14 @@ func (s *Store) findHeaps() []*heap {
 	}
 	var all []*heap
 	for _, p := range s.processes().all {
-		for _, id := range p.ids {
-			h := &heap{Class: processClass("heap"+strconv.Itoa(id), p.from, p.to, []int{id}), process: p}
-			h.used.set(-Past, heapLine{})
-			slices.SortStableFunc(changes[id], func(a, b heapChange) int { return cmp.Compare(a.at, b.at) })
-			for _, change := range changes[id] {
-				was, since := h.used.at(change.at)
-				h.used.set(change.at, heapLine{was.after(change.at-since) + change.by.size, was.growth + change.by.growth})
-			}
-			all = append(all, h)
+		h, own := &heap{process: p}, changes[p.ids[0]]
+		h.used.set(-Past, heapLine{})
+		slices.SortStableFunc(own, func(a, b heapChange) int { return cmp.Compare(a.at, b.at) })
+		for _, change := range own {
+			was, since := h.used.at(change.at)
+			h.used.set(change.at, heapLine{was.after(change.at-since) + change.by.size, was.growth + change.by.growth})
 		}
+		all = append(all, h)
 	}
 	return all
 }
@@ -91,10 +87,8 @@ func (a *attempt) appendHeapChanges(changes []heapChange, subtasks float64) []he
 	return changes
 }
 
-func (h *heap) scraped(t time.Duration) bool { return h.process.scraped(t) }
-
 func (h *heap) limit(time.Duration) float64 {
-	return float64(h.process.store.scenario.Flink.TaskHeap + frameworkHeap)
+	return float64(h.store.scenario.Flink.TaskHeap + frameworkHeap)
 }
 
 func (h *heap) inUse(t time.Duration) float64 {

@@ -30,7 +30,7 @@ func kafkaMetrics() []*Metric {
 		return readers.needs(scenario)
 	}
 	return []*Metric{
-		readers.metric("KafkaSourceReader_KafkaConsumer_records_lag_max", Level, whileReading((*attempt).greatestFetchedLag)),
+		readers.metric("KafkaSourceReader_KafkaConsumer_records_lag_max", Level, whileReading((*attempt).greatestFetchedLag)).individual(),
 		committers.metric("KafkaSourceReader_commitsSucceeded", Total, whileReading((*attempt).commits)),
 		committers.metric("KafkaSourceReader_commitsFailed", Total, whileReading(zero)),
 	}

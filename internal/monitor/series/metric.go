@@ -40,10 +40,17 @@ const (
 type Metric struct {
 	Name string
 	Kind Kind
+	// Individual is true if its changes differ between classes that go through the same steps.
+	Individual bool
 
 	// needs is nil, or says what a scenario lacks for it.
 	needs   func(*model.Scenario) string
 	bundles func(s *Store, from, to time.Duration) iter.Seq[Bundle]
+}
+
+func (m *Metric) individual() *Metric {
+	m.Individual = true
+	return m
 }
 
 // Folds reports whether one series of a metric may stand for a whole [Class].
@@ -133,7 +140,7 @@ type table[S subject] struct {
 
 func (t table[S]) metric(name string, kind Kind, read func(S, time.Duration) float64) *Metric {
 	name = string(t.scope) + name
-	return &Metric{name, kind, t.needs, t.bundles(name, func(of S, at time.Duration) float64 {
+	return &Metric{Name: name, Kind: kind, needs: t.needs, bundles: t.bundles(name, func(of S, at time.Duration) float64 {
 		if !of.scraped(at) {
 			return gone
 		}
