@@ -22,13 +22,28 @@ type recorder struct {
 	generation int
 	// last is each cohort's latest sample, so that an unchanged one is not repeated.
 	last map[*cohort]TaskSample
+	// sized is true once the trace is known to fit. Until then a long one is only counted, so that a refusal takes
+	// little memory: dropped is the entries that are gone, and droppedTasks those of Tasks.
+	sized                 bool
+	dropped, droppedTasks int
 }
 
-// mostEntries keeps a trace with tasks to about half a gigabyte.
-const mostEntries = 4_000_000
+const (
+	// mostEntries keeps a trace with tasks to about half a gigabyte.
+	mostEntries = 4_000_000
+	// mostUnsized is the most that is held of a trace that may not fit.
+	mostUnsized = 250_000
+)
 
 func (rec *recorder) full() bool {
-	return rec != nil && rec.withTasks && len(rec.Tasks)+len(rec.Checkpoints)+len(rec.Failures)+len(rec.Faults) > mostEntries
+	if rec == nil || !rec.withTasks || rec.sized {
+		return false
+	}
+	if held := len(rec.Tasks) + len(rec.Checkpoints) + len(rec.Failures) + len(rec.Faults); held > mostUnsized {
+		rec.dropped, rec.droppedTasks = rec.dropped+held, rec.droppedTasks+len(rec.Tasks)
+		rec.Trace = Trace{Tasks: rec.Tasks[:0], Rollback: slices.Clone(rec.Rollback[len(rec.Rollback)-1:])}
+	}
+	return rec.dropped > mostEntries
 }
 
 func (r *run) recordJob(phase Phase) {
@@ -124,7 +139,7 @@ func (r *run) recordTasks(g *group) {
 	if rec.last == nil || len(rec.last) > 4*r.plan.subtasks {
 		rec.last = map[*cohort]TaskSample{}
 	}
-	if len(rec.Tasks)+len(g.cohorts) > cap(rec.Tasks) {
+	if !rec.sized && len(rec.Tasks)+len(g.cohorts) > cap(rec.Tasks) {
 		// Doubling, since append grows a long slice by only a quarter.
 		rec.Tasks = slices.Grow(rec.Tasks, len(rec.Tasks)+len(g.cohorts))
 	}

@@ -309,6 +309,22 @@ func TestARestartEveryMillisecondIsRefusedEarlyInALongRun(t *testing.T) {
 	}
 }
 
+func TestALongTraceIsWholeAndAnEndlessOneIsRefusedWithoutBeingKept(t *testing.T) {
+	s := pipeline(model.Flink120, 1, model.Forward, fixedDelay("1min", "2147483647", "1s"), fault(model.Outage, 0, model.Never))
+	s.Duration = day
+	result := traced(t, s, 0)
+	trace := result.Trace
+	if len(trace.Tasks) < mostUnsized || trace.Tasks[0].At != 0 || len(trace.Failures) != int(result.Metrics[model.Restarts].Value) {
+		t.Errorf("%d samples from %v on, and %d failures", len(trace.Tasks), trace.Tasks[0].At, len(trace.Failures))
+	}
+	s.Duration = 1000 * day
+	rec := &recorder{withTasks: true}
+	_, err := newRun(s, New(s).plan, 0, rec).simulate(context.Background())
+	if _, busy := errors.AsType[*TooBusyError](err); !busy || cap(rec.Tasks) > 3*mostUnsized {
+		t.Errorf("got %v, with room for %d samples", err, cap(rec.Tasks))
+	}
+}
+
 func TestACancelledRunStops(t *testing.T) {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()

@@ -29,7 +29,13 @@ func (s *Simulator) Run(ctx context.Context, run int) (Result, error) {
 
 // Trace is Run, and also fills in [Result.Trace].
 func (s *Simulator) Trace(ctx context.Context, run int) (Result, error) {
-	return newRun(s.scenario, s.plan, run, &recorder{withTasks: true}).simulate(ctx)
+	rec := &recorder{withTasks: true}
+	result, err := newRun(s.scenario, s.plan, run, rec).simulate(ctx)
+	if err != nil || rec.dropped == 0 {
+		return result, err
+	}
+	rec = &recorder{withTasks: true, sized: true, Trace: Trace{Tasks: make([]TaskSample, 0, rec.droppedTasks+len(rec.Tasks))}}
+	return newRun(s.scenario, s.plan, run, rec).simulate(ctx)
 }
 
 // Outline is Trace without [Trace.Tasks], which is most of a trace's cost.
