@@ -66,6 +66,9 @@ func (r *run) scheduleFault(index int, random *rand.Rand) {
 	gap := func() time.Duration { return max(1, model.Seconds(random.ExpFloat64()*fault.MTBF.Seconds())) }
 	timer := &agenda.Timer{}
 	timer.Fire = func() {
+		if r.Now >= r.scenario.Duration {
+			return
+		}
 		if fault.MTBF > 0 {
 			r.Set(timer, r.Now+gap())
 		} else if fault.Every > 0 {

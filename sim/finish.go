@@ -36,6 +36,9 @@ func (r *run) finish() Result {
 
 	result := Result{Run: r.number, Verdict: r.verdict(trend), Incidents: m.count, Worst: m.worst, GiveUp: m.giveUp}
 	result.HeldWatermark = m.heldWatermark
+	if cutShort {
+		result.Open = new(m.current)
+	}
 	if m.lost > 0 {
 		loss := m.worstLoss
 		result.WorstLoss = &loss

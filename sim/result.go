@@ -15,6 +15,8 @@ type Result struct {
 	// Incidents counts them all. Worst is the one with the longest recovery, and is meaningful if there was any.
 	Incidents int
 	Worst     Incident
+	// Open is the incident that the end of the run cut short, or nil.
+	Open *Incident
 	// GiveUp is the failure that first ended the job, or nil.
 	GiveUp *Failure
 	// WorstLoss is the largest single loss of records, or nil.
@@ -44,7 +46,7 @@ const (
 	Recovers
 	// StillRecovering means that the run ended during a restart, a catch-up or a fault that was going to end.
 	StillRecovering
-	// NoCheckpoints means that the job runs but, at the end, its checkpoints keep failing.
+	// NoCheckpoints means that the job runs but, at the end, its checkpoints keep failing, or are off though a sink needs them.
 	NoCheckpoints
 	// WrongResults means that the job swallowed errors.
 	WrongResults

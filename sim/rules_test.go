@@ -319,7 +319,7 @@ func TestALongTraceIsWholeAndAnEndlessOneIsRefusedWithoutBeingKept(t *testing.T)
 	}
 	s.Duration = 1000 * day
 	rec := &recorder{withTasks: true}
-	_, err := newRun(s, New(s).plan, 0, rec).simulate(context.Background())
+	_, err := New(s).simulate(context.Background(), 0, rec)
 	if _, busy := errors.AsType[*TooBusyError](err); !busy || cap(rec.Tasks) > 3*mostUnsized {
 		t.Errorf("got %v, with room for %d samples", err, cap(rec.Tasks))
 	}

@@ -19,6 +19,7 @@ type run struct {
 	flink    *model.Settings
 	plan     *plan
 	number   int
+	events   int64
 
 	groups, touched []*group
 	census          census
@@ -103,23 +104,23 @@ func (r *run) eventBudget() int64 {
 	return int64(budget)
 }
 
-func (r *run) simulate(ctx context.Context) (Result, error) {
+func (r *run) runUntil(ctx context.Context, end time.Duration) error {
 	const eventsBetweenChecks = 1 << 12
 	r.settle()
-	for events := int64(0); r.Step(r.scenario.Duration); events++ {
+	for ; r.Step(end); r.events++ {
 		if len(r.touched) > 0 || r.job.restaged {
 			r.settle()
 		}
-		if events%eventsBetweenChecks == 0 {
+		if r.events%eventsBetweenChecks == 0 {
 			if err := ctx.Err(); err != nil {
-				return Result{}, err
+				return err
 			}
-			if events > r.eventBudget() || r.recorder.full() {
-				return Result{}, &TooBusyError{r.Now}
+			if r.events > r.eventBudget() || r.recorder.full() {
+				return &TooBusyError{r.Now}
 			}
 		}
 	}
-	return r.finish(), nil
+	return nil
 }
 
 // settle brings everything that depends on rates and stages up to date.

@@ -24,23 +24,31 @@ func New(scenario *model.Scenario) *Simulator {
 // Run simulates one run. Runs with the same seed and number meet the same faults, whatever the settings. The error
 // is the context's, or a [*TooBusyError].
 func (s *Simulator) Run(ctx context.Context, run int) (Result, error) {
-	return newRun(s.scenario, s.plan, run, nil).simulate(ctx)
+	return s.simulate(ctx, run, nil)
 }
 
 // Trace is Run, and also fills in [Result.Trace].
 func (s *Simulator) Trace(ctx context.Context, run int) (Result, error) {
 	rec := &recorder{withTasks: true}
-	result, err := newRun(s.scenario, s.plan, run, rec).simulate(ctx)
+	result, err := s.simulate(ctx, run, rec)
 	if err != nil || rec.dropped == 0 {
 		return result, err
 	}
 	rec = &recorder{withTasks: true, sized: true, Trace: Trace{Tasks: make([]TaskSample, 0, rec.droppedTasks+len(rec.Tasks))}}
-	return newRun(s.scenario, s.plan, run, rec).simulate(ctx)
+	return s.simulate(ctx, run, rec)
 }
 
 // Outline is Trace without [Trace.Tasks], which is most of a trace's cost.
 func (s *Simulator) Outline(ctx context.Context, run int) (Result, error) {
-	return newRun(s.scenario, s.plan, run, &recorder{}).simulate(ctx)
+	return s.simulate(ctx, run, &recorder{})
+}
+
+func (s *Simulator) simulate(ctx context.Context, run int, rec *recorder) (Result, error) {
+	r := newRun(s.scenario, s.plan, run, rec)
+	if err := r.runUntil(ctx, s.scenario.Duration); err != nil {
+		return Result{}, err
+	}
+	return s.seeOut(ctx, r.finish())
 }
 
 // TooBusyError refuses a run that needs far more events than any real job does, or a trace of millions of entries.

@@ -41,7 +41,7 @@ func (r *run) trend() Verdict {
 		return RestartLoop
 	case repeating && !passing && m.relapses >= loopFailures && m.lagAtFailure[1] > m.lagAtFailure[0]:
 		return NeverCatchesUp
-	case r.coordinator.endedInARow >= loopFailures && !passing:
+	case r.coordinator.endedInARow >= loopFailures && !passing, r.plan.transactional && r.plan.period == 0:
 		return NoCheckpoints
 	case !r.job.down && m.behind && m.lagRate >= 0 && !passing && len(r.effects) > 0 && len(r.cluster.troubled) == 0:
 		return NeverCatchesUp

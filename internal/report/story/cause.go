@@ -15,6 +15,10 @@ import (
 func Cause(scenario *model.Scenario, run *sim.Result) []string {
 	var lines []string
 	incident := &run.Worst
+	if run.Open != nil && run.GiveUp == nil && run.Verdict != sim.LosesData {
+		// The verdict is about how the run ends.
+		incident = run.Open
+	}
 	switch {
 	case run.GiveUp != nil:
 		lines = append(lines, gaveUp(scenario, run.GiveUp))
@@ -25,6 +29,9 @@ func Cause(scenario *model.Scenario, run *sim.Result) []string {
 			retention, _ := options.Spell(scenario.Flink.Version, "execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION")
 			lines = append(lines, "its checkpoints are not retained for a resubmission; "+retention.Key+" = "+retention.Value+" would keep them")
 		}
+		if incident.Last.At > run.GiveUp.At && incident.Last.Error != run.GiveUp.Error {
+			lines = append(lines, lastFailure(incident))
+		}
 		if run.Metrics[model.Downtime].CutShort && incident.Last.GaveUp != "" {
 			lines = append(lines, "the job is still down at the end of the run, "+human.Duration(scenario.Duration-incident.Last.At)+" later")
 		} else {
@@ -33,7 +40,7 @@ func Cause(scenario *model.Scenario, run *sim.Result) []string {
 	case run.Incidents > 0:
 		lines = append(lines, began(scenario, incident))
 		if incident.Last.Error != incident.First.Error {
-			lines = append(lines, "last, at "+human.Clock(incident.Last.At)+", "+failed(&incident.Last))
+			lines = append(lines, lastFailure(incident))
 		}
 		if run.Verdict != sim.RestartLoop || !incident.CutShort {
 			lines = append(lines, course(incident))
@@ -116,6 +123,10 @@ func failed(failure *sim.Failure) string {
 	return "a task of " + failure.Operator + " failed with: " + failure.Error
 }
 
+func lastFailure(incident *sim.Incident) string {
+	return "last, at " + human.Clock(incident.Last.At) + ", " + failed(&incident.Last)
+}
+
 // course says how far an incident got.
 func course(incident *sim.Incident) string {
 	restarts := ""
@@ -138,6 +149,9 @@ func standing(scenario *model.Scenario, run *sim.Result) string {
 	case sim.StillRecovering:
 		return "to see how it ends, set a duration longer than " + human.Duration(scenario.Duration)
 	case sim.NoCheckpoints:
+		if scenario.Flink.Checkpoints.Interval == 0 {
+			return "checkpoints are off, so the exactly-once sink never commits and its readers see nothing; set execution.checkpointing.interval"
+		}
 		return fmt.Sprintf("%s checkpoints failed and %s completed, and they still fail at the end, so the input that a failure would replay keeps growing",
 			figure(run, model.CheckpointsFailed), figure(run, model.CheckpointsCompleted))
 	case sim.WrongResults:
@@ -146,7 +160,7 @@ func standing(scenario *model.Scenario, run *sim.Result) string {
 		return fmt.Sprintf("after %s restarts the job still fails before it completes a checkpoint, and restart-strategy.type = %s goes on restarting it",
 			figure(run, model.Restarts), scenario.Flink.Restart.Name)
 	case sim.NeverCatchesUp:
-		if run.Worst.CutShort && run.Worst.Running >= run.Worst.End && run.Worst.Phases[sim.AwaitingSlots] > 0 {
+		if open := run.Open; open != nil && open.Running >= open.End && open.Phases[sim.AwaitingSlots] > 0 {
 			return "the job has too few slots to run on"
 		}
 		return "the job has no capacity to spare, so its lag does not fall"

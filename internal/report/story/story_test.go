@@ -55,10 +55,26 @@ func TestCause(t *testing.T) {
 		Worst:     sim.Incident{First: first, Last: first, Restarts: 90, Running: 2*time.Hour + 15*time.Minute, End: 3 * time.Hour},
 		WorstLoss: &sim.Loss{At: 3 * time.Hour, Cause: sim.RetentionPassed, Operator: "orders", Records: 2e6, From: -time.Minute, To: time.Hour},
 	}
+	expired := sim.Failure{At: 5 * time.Hour, Error: "Checkpoint expired"}
+	relapsed := sim.Result{Verdict: sim.GivesUp, Incidents: 1, GiveUp: &fatal, Worst: sim.Incident{
+		First: first, Last: expired, Running: 5 * time.Hour, End: 5 * time.Hour,
+	}}
+	late := sim.Result{Verdict: sim.StillRecovering, Incidents: 2, Worst: lossy.Worst, Open: &sim.Incident{
+		First: expired, Last: expired, Start: 5 * time.Hour, Running: 6 * time.Hour, End: 6 * time.Hour, CutShort: true,
+	}}
 	for _, test := range []struct {
 		run  sim.Result
 		want []string
 	}{
+		{relapsed, append(Cause(night, &dead)[:3],
+			"last, at 05:00:00, the JobManager logged: Checkpoint expired",
+			"all tasks ran again at 05:00:00; the job had caught up at 05:00:00",
+		)},
+		{late, []string{
+			"at 05:00:00, the JobManager logged: Checkpoint expired",
+			"the job was not yet back for good when the run ended, 1h into the incident",
+			"to see how it ends, set a duration longer than 6h",
+		}},
 		{sim.Result{}, nil},
 		{dead, []string{
 			"failure 4 at 02:00:30 passed restart-strategy.fixed-delay.attempts = 3; the outage had 14m30s to go",
