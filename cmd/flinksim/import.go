@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -41,6 +42,9 @@ func importJob(c *cli.Context) error {
 	if err := out.checkTargets(inputs, given...); err != nil {
 		return err
 	}
+	if err := checkUnedited(path); err != nil {
+		return err
+	}
 	choose := reading.ChooseOne
 	if path == "" {
 		choose = reading.Choose
@@ -71,6 +75,18 @@ func importJob(c *cli.Context) error {
 	document := imported.Document(path)
 	document.Command = command
 	return emit(out, document, imported.Summary(), nil)
+}
+
+// checkUnedited protects an earlier import, which users go on to edit.
+func checkUnedited(path string) error {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return nil //nolint:nilerr // There is nothing to lose.
+	}
+	const largest = 1 << 20
+	if text, err := files.ReadText(path, largest); err == nil && importer.Unedited(text) {
+		return nil
+	}
+	return badInputf("%s: holds work that an import did not write; name another file, or remove it first", path)
 }
 
 func saveReading(r *reading.Reading, path string, inputs []string) error {

@@ -79,7 +79,7 @@ func From(ctx context.Context, r *reading.Reading, job *reading.Job) (*Import, e
 	if err != nil {
 		return nil, fmt.Errorf("cannot import %q: %w", job.Name, err)
 	}
-	d.Text = d.Scenario.TOML(d.comments())
+	d.Text = sealed(d.Scenario.TOML(d.comments()))
 	return &d.Import, nil
 }
 
