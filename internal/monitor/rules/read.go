@@ -121,8 +121,24 @@ func explain(err error, text string) error {
 		problem = regexp.MustCompile(`cannot unmarshal (?s:.*)`).ReplaceAllString(problem, "not the kind of value that belongs there")
 		return fmt.Errorf("%s; see the form of a rule file in Prometheus's manual", problem)
 	}
+	if strings.Contains(err.Error(), "duration") {
+		return explainDuration(err, text)
+	}
 	if strings.Contains(err.Error(), "anchor '") {
 		return errors.New("is not valid YAML: an alias has no anchor; put quotes around a value that starts with *")
+	}
+	return err
+}
+
+// explainDuration finds the line, which Prometheus's parser of durations does not know.
+func explainDuration(err error, text string) error {
+	setting := regexp.MustCompile(`\b(for|keep_firing_for|interval|query_offset)["']?: +["']?([^"'#,}\r\n]*)`)
+	for _, at := range setting.FindAllStringSubmatchIndex(text, -1) {
+		value := strings.TrimSpace(text[at[4]:at[5]])
+		if _, own := prom.ParseDuration(value); own != nil && own.Error() == err.Error() {
+			return fmt.Errorf("line %d: %s: %w; write a whole number and its unit with no space, as in 30s, 2m or 1h30m",
+				1+strings.Count(text[:at[0]], "\n"), text[at[2]:at[3]], err)
+		}
 	}
 	return err
 }

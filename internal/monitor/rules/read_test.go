@@ -66,7 +66,9 @@ func TestHelmsEscapesAreWrittenOut(t *testing.T) {
 func TestABadFileIsRefusedWithItsCause(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{"for: 5m", "fro: 5m", `line 8: unknown key "fro"`},
-		{"for: 5m", "for: 5min", `"5min"`},
+		{"for: 5m", "for: 5min", `line 8: for: unknown unit "min" in duration "5min"; write`},
+		{"for: 5m", "for: 300", `line 8: for: `},
+		{"30s", "'half a minute'", `: interval: `},
 		{"absent(x)", "absent(x", `line 7: rule "Down" of group "flink": could not parse expression`},
 		{"absent(x)", "x[5m]", "needs an instant vector"},
 		{"absent(x)", "max_over_time(x[30d:1s])", "lengthen its step"},

@@ -66,6 +66,9 @@ func Missing(name string, version model.Version) string {
 		return fmt.Sprintf("Flink %s has no metric %s, which is in %s%s", version, name, strings.Join(versions, " and "), successor(name))
 	}
 	scope, short := Split(name)
+	if meant := withScopeMended(name, version); meant != "" {
+		return fmt.Sprintf("Flink has no metric %s; did you mean %s?", name, meant)
+	}
 	nearest, distance := nearestKnown(scope, strings.TrimPrefix(short, "flink_"), version)
 	closed := (scope == Job || scope == JobManager) && !strings.Contains(short, "_") && !optional(short)
 	switch {
@@ -77,6 +80,18 @@ func Missing(name string, version model.Version) string {
 		return fmt.Sprintf("Flink has no metric %s; did you mean %s?", name, nearest)
 	case closed || slices.ContainsFunc([]string{"flink_job_", "flink_task_", "flink_checkpoint"}, func(p string) bool { return strings.HasPrefix(name, p) }):
 		return fmt.Sprintf("Flink has no metric %s; \"flinksim metrics --list\" shows the names that are simulated", name)
+	}
+	return ""
+}
+
+// withScopeMended returns the metric whose name this is but for a slip in its scope, or "".
+func withScopeMended(name string, version model.Version) string {
+	for _, k := range known() {
+		scope, short := Split(k.name)
+		written, ends := strings.CutSuffix(name, short)
+		if ends && strings.HasPrefix(name, "fl") && exposedBy(version, k.name) && levenshtein.ComputeDistance(written, string(scope)) <= 2 {
+			return k.name
+		}
 	}
 	return ""
 }
