@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/BurntSushi/toml"
 
@@ -57,6 +58,8 @@ func convert(value any, path string, at place, lines map[string]int) *node {
 		n.text = formatNumber(value)
 	case int64, bool:
 		n.text = fmt.Sprint(value)
+	case time.Time:
+		n.shape, n.text = quoted, strings.TrimPrefix(value.Format(time.DateTime), "0000-01-01 ")
 	default:
 		n.shape, n.text = quoted, fmt.Sprint(value)
 	}
@@ -72,7 +75,8 @@ func syntaxError(file, text string, err error) error {
 	lines := strings.Split(text, "\n")
 	line := lines[min(max(at.line, 1), len(lines))-1]
 	// The library quotes what it found, which must not be a password.
-	if key, _, _ := strings.Cut(line, "="); options.Sensitive(strings.Trim(key, " \t\"'"), line) {
+	key, _, _ := strings.Cut(line, "=")
+	if key = strings.Trim(key, " \t\"'"); options.Sensitive(key, line) || options.Exists(key) && options.Private(key, "") {
 		return at.errorf("", "not valid TOML; put the value in quotes")
 	}
 	return at.errorf("", "not valid TOML: %s%s", syntax.Message, syntaxHint(line, syntax.Message))

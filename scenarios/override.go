@@ -24,12 +24,16 @@ func ParseOverride(text string) (Override, error) {
 
 // Sensitive reports whether the override may hold a credential, which no output should repeat.
 func (o Override) Sensitive() bool {
-	key := o.Path
-	if strings.Contains(o.Value, "{") {
-		// A table has the rest of its keys in the value.
-		key += o.Value
+	value, err := overrideNode(o)
+	return err == nil && value.private(o.Path) || err != nil && strings.HasPrefix(o.Path+".", "flink.")
+}
+
+func (n *node) private(path string) bool {
+	if n.shape == table {
+		return slices.ContainsFunc(n.children, func(child *node) bool { return child.private(join(path, child.name)) })
 	}
-	return strings.HasPrefix(o.Path+".", "flink.") && options.Sensitive(key, o.Value)
+	name, isFlink := strings.CutPrefix(path, "flink.")
+	return isFlink && options.Private(name, n.flinkText())
 }
 
 // Set returns the scenario with one value changed.

@@ -12,8 +12,8 @@ import (
 	"github.com/flinksim/flinksim/model/options"
 )
 
-// TOML returns the scenario as one file, with extends and flink_config written out and credentials left out. A comment
-// goes above the key or table at its path; that of the path "" heads the file. The path in alert_rules is relative to
+// TOML returns the scenario as one file, with extends and flink_config written out, and without the Flink settings
+// that may hold a credential. A comment goes above the key or table at its path; that of the path "" heads the file. The path in alert_rules is relative to
 // the working directory.
 func (f *File) TOML(comments map[string]string) []byte { return f.tomlIn(".", comments) }
 
@@ -88,8 +88,7 @@ func withoutSecrets(n *node, path string) *node {
 	var kept []*node
 	for _, child := range n.children {
 		childPath := strings.TrimPrefix(join(path, child.name), "variant..set.")
-		name, isFlink := strings.CutPrefix(childPath, "flink.")
-		if !isFlink || child.shape == table || !options.Sensitive(name, child.flinkText()) {
+		if child.shape == table || !child.private(childPath) {
 			kept = append(kept, withoutSecrets(child, childPath))
 		}
 	}

@@ -1,12 +1,15 @@
 package options
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/flinksim/flinksim/model"
 )
 
 // sensitiveWords are those of Flink's GlobalConfiguration.isSensitive, then others that its list misses.
@@ -30,6 +33,28 @@ func Sensitive(key, value string) bool {
 	key = strings.ToLower(key)
 	return slices.ContainsFunc(sensitiveWords, func(word string) bool { return strings.Contains(key, word) }) ||
 		(strings.ContainsAny(value, "@=: ") && credentialInValue().MatchString(value))
+}
+
+// modelledKeys holds the canonical key of each of Flink's options that is simulated, or reported as left out.
+var modelledKeys = sync.OnceValue(func() map[string]bool {
+	keys := map[string]bool{}
+	for _, version := range Versions() {
+		for _, option := range newResolver(version, nil).resolve().Effective {
+			keys[option.Key] = true
+		}
+	}
+	for _, left := range leftOut {
+		keys[left.key] = true
+	}
+	return keys
+})
+
+// Private reports whether a setting must be left out of what is written. No list of words finds every credential, so
+// that goes for any free text that the simulation has no use for.
+func Private(key, value string) bool {
+	d := cmp.Or(find(key, model.Flink22), find(key, model.Flink120), find(key, model.Flink118))
+	typed := d != nil && slices.Contains([]kind{kindBoolean, kindInteger, kindLong, kindFloat, kindDouble, kindDuration, kindSize, kindEnum}, d.kind)
+	return Sensitive(key, value) || !typed && !modelledKeys()[Canonical(key)] && !isAddedParameter(key)
 }
 
 // shown returns a user's text cut to a length fit for a message, or stars if it may hold a credential.

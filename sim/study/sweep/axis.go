@@ -34,9 +34,6 @@ func ParseAxis(base study.Base, text string) (Axis, error) {
 	if axis.Path == "" || strings.TrimSpace(list) == "" {
 		return axis, study.Refuse("%q lists no values; write PATH=A,B,C or PATH=FROM..TO:STEP", axis.Path)
 	}
-	if (scenarios.Override{Path: axis.Path, Value: list}).Sensitive() {
-		return axis, study.Refuse("%s may hold a credential, which a sweep would print, and has no effect on the simulation", options.ShownKey(axis.Path))
-	}
 	if axis.Path == "runs" {
 		return axis, study.Refuse("every point has the same number of runs; set it with --runs")
 	}
@@ -44,6 +41,9 @@ func ParseAxis(base study.Base, text string) (Axis, error) {
 	kind, err := kindAt(base, axis.Path, items[0])
 	if err != nil {
 		return axis, err
+	}
+	if (scenarios.Override{Path: axis.Path, Value: list}).Sensitive() {
+		return axis, study.Refuse("%s may hold a credential, which a sweep would print, and has no effect on the simulation", options.ShownKey(axis.Path))
 	}
 	axis.Kind = kind
 	seen := map[string]bool{}
