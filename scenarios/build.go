@@ -94,7 +94,6 @@ func (b *builder) readFlink() (err error) {
 		return err
 	}
 	b.Flink, b.version = b.config.Settings, b.config.Settings.Version.String()
-	b.warnOfBareDurations()
 	return nil
 }
 
@@ -119,12 +118,17 @@ func (b *builder) sizeCluster() error {
 
 func (b *builder) checkCheckpoints() error {
 	c := b.Flink.Checkpoints
-	if c.Interval == 0 {
-		for _, o := range b.operators {
-			if o.sink.Guarantee == model.ExactlyOnce {
-				b.warn(o.errorf("sink", "an exactly-once sink commits only at checkpoints, which are off; set execution.checkpointing.interval"))
-			}
+	for _, o := range b.operators {
+		switch {
+		case o.sink.Guarantee != model.ExactlyOnce:
+		case c.Interval == 0:
+			b.warn(o.errorf("sink", "an exactly-once sink commits only at checkpoints, which are off; set execution.checkpointing.interval"))
+		case c.AtLeastOnce:
+			b.warn(o.errorf("sink", "with AT_LEAST_ONCE checkpoints an exactly-once sink can commit records twice, more often "+
+				"than the simulation shows; set execution.checkpointing.mode = EXACTLY_ONCE"))
 		}
+	}
+	if c.Interval == 0 {
 		return nil
 	}
 	quickest := (b.Cluster.RPCTime + b.Storage.Latency.Quantile(0.5)).Seconds() / float64(c.MaxConcurrent)

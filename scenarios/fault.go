@@ -71,6 +71,9 @@ func (r faultReader) read() error {
 			return r.errorf(k.name, "is missing, and kind %s needs it. %s", r.Kind, k.meaning)
 		}
 	}
+	if (r.Kind == model.Slowdown || r.Kind == model.StorageSlowdown) && r.Factor > 1 {
+		r.job.warn(r.errorf("factor", "%g makes it faster; for %[1]g times as slow, write %.2g", r.Factor, 1/r.Factor))
+	}
 	if r.Kind == model.Exception && r.given("duration") && r.Cause != strategy.Permanent {
 		return r.errorf("duration", `an exception is over at once; for one that returns set cause = "permanent", or use kind = "outage"`)
 	}

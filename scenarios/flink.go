@@ -3,7 +3,6 @@ package scenarios
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/flinksim/flinksim/model"
@@ -103,17 +102,6 @@ func (f *File) checkNewFlinkKeys(base *File) error {
 		}
 	}
 	return nil
-}
-
-// warnOfBareDurations catches interval = 60, which Flink takes without complaint.
-func (b *builder) warnOfBareDurations() {
-	for _, n := range b.root.child("flink").items() {
-		if number, err := strconv.Atoi(n.text); err == nil && 0 < number && number < 1000 {
-			if effective, ok := b.config.Get(n.name); ok && effective.Type == "duration" {
-				b.warn(n.errorf(join("flink", n.name), `%d has no unit, so Flink reads it as %[1]d ms; write "%[1]ds" if you mean seconds`, number))
-			}
-		}
-	}
 }
 
 // applyToFlink replaces an option under all of its names. A nil value leaves it at Flink's default.

@@ -32,6 +32,8 @@ func (f *File) resolve(path string) (target, error) {
 			return target{}, fmt.Errorf("name one of its keys, as in %s.KEY", head)
 		}
 		return target{names: []string{head, rest}}, nil
+	case "parallelism", "capacity":
+		return target{}, fmt.Errorf("belongs to an operator; write operator.NAME.%s, or operator.*.%[1]s for all", head)
 	case "operator":
 		return f.resolveItem(head, rest, newOperatorDraft().declared)
 	case "fault":

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/flinksim/flinksim/model"
 )
@@ -112,12 +114,24 @@ func (r *resolver) resolveOption(g group, o option, d *declaration) Value {
 		value, ok := r.read(entry, g, o, d, effective.InUse)
 		if ok && !effective.InUse {
 			r.reportUnused(entry, g)
+		} else if ok && d.kind == kindDuration {
+			r.judgeBareDuration(entry, o.key, effective.Value.Duration())
 		}
 		effective.Value, effective.Origin = value, entry.origin
 		r.chosen[o.key] = entry
 	}
 	r.config.Effective = append(r.config.Effective, effective)
 	return effective.Value
+}
+
+// judgeBareDuration catches "interval: 60", which Flink takes without complaint.
+func (r *resolver) judgeBareDuration(entry *written, key string, byDefault time.Duration) {
+	number, _ := strconv.Atoi(entry.Value)
+	briefByNature := 0 < byDefault && byDefault < time.Second || strings.HasSuffix(key, "min-pause") && number >= 100
+	if 0 < number && number < 1000 && !briefByNature {
+		r.report(Ignored, entry, fmt.Sprintf("= %d has no unit, so Flink reads it as %[1]d ms", number),
+			fmt.Sprintf("write %ds if you mean seconds, or else %[1]dms", number))
+	}
 }
 
 // choose returns the entry that counts: in the last source that has any of the option's names, the first name.

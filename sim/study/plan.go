@@ -18,8 +18,19 @@ type Header struct {
 	Runs int `json:"runs"`
 	// Unjudged says, for each expectation that such a sample cannot decide, why not.
 	Unjudged []string `json:"unjudged,omitempty"`
-	// Warnings are those of reading the scenario.
+	// Warnings are those of reading the scenario, and then those of what the study varies, which Added has alone.
 	Warnings []string `json:"warnings"`
+	Added    []string `json:"-"`
+}
+
+// Warn adds the warnings that it does not have yet, up to a few.
+func (h *Header) Warn(warnings ...string) {
+	const most = 3
+	for _, warning := range warnings {
+		if len(h.Added) < most && !slices.Contains(h.Warnings, warning) {
+			h.Warnings, h.Added = append(h.Warnings, warning), append(h.Added, warning)
+		}
+	}
 }
 
 // Header takes as many runs as a scenario asks for or, if it does not say, enough for its percentiles.
@@ -32,7 +43,7 @@ func (r Runner) Header(built *scenarios.Built) (Header, error) {
 			runs = max(runs, min(4*leastRuns(e.Statistic)+1, MaxRuns))
 		}
 	}
-	header := Header{Format, built.Scenario.Name, built.Scenario.Seed, runs, nil, append([]string{}, built.Warnings...)}
+	header := Header{Format, built.Scenario.Name, built.Scenario.Seed, runs, nil, append([]string{}, built.Warnings...), nil}
 	for _, e := range built.Expect {
 		if why := r.refusal(e, runs); why != "" {
 			header.Unjudged = append(header.Unjudged, why)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/flinksim/flinksim/model"
+	"github.com/flinksim/flinksim/model/options"
 	"github.com/flinksim/flinksim/scenarios"
 )
 
@@ -80,6 +81,22 @@ func (b Base) With(overrides ...scenarios.Override) (Base, error) {
 		return Base{}, err
 	}
 	return NewBase(file)
+}
+
+// WarningsBeyond returns those of b's warnings that the scenario which it varies does not have. A Flink key of a
+// feature that is off is harmless as a rule, but not when it is what was varied.
+func (b Base) WarningsBeyond(original Base) []string {
+	warnings := slices.DeleteFunc(slices.Clone(b.Warnings), func(warning string) bool { return slices.Contains(original.Warnings, warning) })
+	for _, finding := range b.Flink.Findings {
+		if finding.Problem != options.Unused {
+			continue
+		}
+		is, _ := b.Flink.Get(finding.Key)
+		if was, _ := original.Flink.Get(finding.Key); is.Origin != was.Origin {
+			warnings = append(warnings, finding.Error())
+		}
+	}
+	return warnings
 }
 
 // Resizes reports whether the cluster's size follows a path.

@@ -42,7 +42,7 @@ func (rs Results) headline() string {
 		return fmt.Sprintf("the outcome right in %s, %s figures in agreement, and a mean recovery-time error of %s",
 			outOf(s.Outcomes), shareOf(s.Figures), percent(s.RecoveryError))
 	}
-	text := "On scenarios recorded on real Flink, flinksim has " + sentence(rs.all().Score()) + ".\n"
+	text := "On the recordings of real Flink that it was built and corrected on, flinksim has " + sentence(rs.all().Score()) + ".\n"
 	for _, r := range slices.Backward(rs) {
 		if r.Set.FirstTry != nil {
 			return text + "On the latest set that it predicted before it was recorded, it had " + sentence(r.Set.Judge(r.Set.FirstTry).Score()) + ".\n"

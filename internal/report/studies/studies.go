@@ -5,6 +5,7 @@ package studies
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/flinksim/flinksim/internal/human"
@@ -27,7 +28,7 @@ func notices(header study.Header, digests ...*study.Digest) []string {
 		}
 	}
 	notices := story.Notices(policies...)
-	for _, why := range header.Unjudged {
+	for _, why := range slices.Concat(header.Unjudged, header.Added) {
 		notices = append(notices, why+".")
 	}
 	return notices

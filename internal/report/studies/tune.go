@@ -24,7 +24,8 @@ func Tune(result *tune.Result, jobs []tune.Scenario, cause []string) *report.Doc
 	}
 	document := &report.Document{
 		Title: "tune " + jobs[0].Scenario.Name, Verdict: tuneVerdict(result), Tone: toneOf(result.Met),
-		Notices: story.Notices(policies...), Data: &report.Table{Columns: []string{"met", "path", "from", "to", "reason", "price"}},
+		Notices: append(story.Notices(policies...), result.Scenarios[0].Added...),
+		Data:    &report.Table{Columns: []string{"met", "path", "from", "to", "reason", "price"}},
 	}
 	heading := "The closest settings, which are not enough"
 	if result.Met {

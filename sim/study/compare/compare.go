@@ -19,6 +19,8 @@ type Arm struct {
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`
 	study.Base  `json:"-"`
+	// written is true for a variant that the user wrote.
+	written bool
 }
 
 // Column is what the runs of one arm gave.
@@ -52,7 +54,7 @@ func Arms(file *scenarios.File) ([]Arm, error) {
 		if err != nil {
 			return nil, err
 		}
-		arm := Arm{Name: variant.Name, Description: variant.Description}
+		arm := Arm{Name: variant.Name, Description: variant.Description, written: true}
 		if arm.Base, err = study.NewBase(varied); err != nil {
 			return nil, fmt.Errorf("variant %q: %w", variant.Name, err)
 		}
@@ -94,6 +96,11 @@ func Run(ctx context.Context, runner study.Runner, arms []Arm) (*Comparison, err
 		sample, err := runner.Run(ctx, arm.Scenario, header.Runs)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", arm.Name, err)
+		}
+		for _, warning := range arm.WarningsBeyond(arms[0].Base) {
+			if arm.written {
+				comparison.Warn(fmt.Sprintf("variant %q: %s", arm.Name, warning))
+			}
 		}
 		goals := runner.Decidable(arm.Expect, header.Runs)
 		column := Column{Arm: arm, Digest: sample.Digest(goals, study.Measures(arm.Expect)), Metrics: sample.Summary().Metrics}

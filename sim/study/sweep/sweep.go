@@ -5,6 +5,7 @@ package sweep
 import (
 	"context"
 	"errors"
+	"iter"
 	"slices"
 
 	"github.com/flinksim/flinksim/scenarios"
@@ -46,7 +47,7 @@ func Size(axes []Axis) (int, error) {
 // Run takes the measures at each combination. A combination that is invalid, such as too few slots for a
 // parallelism, is marked.
 func Run(ctx context.Context, runner study.Runner, base study.Base, axes []Axis, measures []study.Measure) (*Grid, error) {
-	size, err := Check(ctx, runner, base, axes)
+	warnings, err := Check(ctx, runner, base, axes)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +55,8 @@ func Run(ctx context.Context, runner study.Runner, base study.Base, axes []Axis,
 	if err != nil {
 		return nil, err
 	}
+	p.Warn(warnings...)
+	size, _ := Size(axes)
 	grid := &Grid{p.Header, axes, measures, make([]Point, size)}
 	return grid, runner.Each(ctx, size, func(ctx context.Context, runner study.Runner, i int) (err error) {
 		grid.Points[i], _, err = p.probe(ctx, runner, overridesAt(axes, i)...)
@@ -70,31 +73,54 @@ func overridesAt(axes []Axis, point int) []scenarios.Override {
 	return overrides
 }
 
-// Check is [Size], and also refuses a value that is invalid in every combination. It runs nothing.
-func Check(ctx context.Context, runner study.Runner, base study.Base, axes []Axis) (int, error) {
+// Check refuses what [Size] does, and a value that is invalid in every combination. It returns the warnings of each
+// value that draws one in every combination, and runs nothing.
+func Check(ctx context.Context, runner study.Runner, base study.Base, axes []Axis) (warnings []string, err error) {
 	size, err := Size(axes)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	stride := size
 	for _, axis := range axes {
-		period := stride
+		period, ofValues := stride, make([][]string, len(axis.Values))
 		stride /= len(axis.Values)
-		err := runner.Each(ctx, len(axis.Values), func(ctx context.Context, _ study.Runner, value int) (err error) {
-			for start := value * stride; start < size; start += period {
-				for point := start; point < start+stride; point++ {
-					if _, err = base.With(overridesAt(axes, point)...); err == nil || ctx.Err() != nil {
-						return ctx.Err()
+		err := runner.Each(ctx, len(axis.Values), func(ctx context.Context, _ study.Runner, value int) error {
+			warned, err := checkValue(ctx, base, axes, func(yield func(int) bool) {
+				for start := value * stride; start < size; start += period {
+					for point := start; point < start+stride; point++ {
+						if !yield(point) {
+							return
+						}
 					}
 				}
+			})
+			if !warned {
+				return err
 			}
-			return err
+			// Another axis may be what draws the warning.
+			if alone, err := base.With(scenarios.Override{Path: axis.Path, Value: axis.Values[value]}); err == nil {
+				ofValues[value] = alone.WarningsBeyond(base)
+			}
+			return nil
 		})
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
+		warnings = append(warnings, slices.Concat(ofValues...)...)
 	}
-	return size, nil
+	return warnings, nil
+}
+
+// checkValue goes through the points that have one value, until it finds one that is valid and draws no warning.
+func checkValue(ctx context.Context, base study.Base, axes []Axis, points iter.Seq[int]) (warned bool, refusal error) {
+	for point := range points {
+		varied, err := base.With(overridesAt(axes, point)...)
+		if err == nil && len(varied.WarningsBeyond(base)) == 0 || ctx.Err() != nil {
+			return false, ctx.Err()
+		}
+		warned, refusal = warned || err == nil, err
+	}
+	return warned, refusal
 }
 
 // prober samples variations of one scenario.

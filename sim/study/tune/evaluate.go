@@ -14,13 +14,15 @@ import (
 // evaluator judges candidates, and never does the same work twice. It keeps its first error, after which every
 // candidate fails at once, so that the search winds up.
 type evaluator struct {
-	ctx    context.Context
-	runner study.Runner
-	jobs   []Scenario
-	space  space
-	meter  meter
-	exams  []*exam
-	err    error
+	// warnings are those of the values that the user listed.
+	warnings []string
+	ctx      context.Context
+	runner   study.Runner
+	jobs     []Scenario
+	space    space
+	meter    meter
+	exams    []*exam
+	err      error
 
 	// costs is by the costly knobs alone, and is nil for a candidate that cannot run.
 	costs      map[point]*Cost

@@ -100,7 +100,7 @@ func newEvaluator(ctx context.Context, runner study.Runner, jobs []Scenario, opt
 		return nil, study.Refuse("tune needs a scenario")
 	}
 	v = &evaluator{ctx: ctx, runner: runner, jobs: jobs, costs: map[point]*Cost{}, candidates: map[point]*candidate{}}
-	if _, err := sweep.Check(ctx, runner, jobs[0].Base, options.Vary); err != nil {
+	if v.warnings, err = sweep.Check(ctx, runner, jobs[0].Base, options.Vary); err != nil {
 		return nil, err
 	}
 	if len(options.Vary) == 0 {
@@ -130,6 +130,9 @@ func (v *evaluator) setExams(result *Result) (err error) {
 		}
 		v.exams = append(v.exams, e)
 		header, _ := v.runnerFor(i).Header(job.Built)
+		if i == 0 {
+			header.Warn(v.warnings...)
+		}
 		result.Scenarios = append(result.Scenarios, Judgement{
 			Header: header, Goals: len(job.Expect), StockBefore: job.Scenario.Flink.Restart.Stock, Before: before.Judge(e.goals),
 		})
