@@ -46,50 +46,71 @@ func (r *run) memoryOf(c *cohort) (used, most model.Bytes, growth model.Bandwidt
 	return min(s.raw.Times(c.DoneAt(r.Now)-c.startedAt), most), most, model.Bandwidth(float64(c.Rate) * float64(s.raw))
 }
 
-// fullestHost returns the host class whose memory runs out first, its hungriest cohort, and the earliest that it can.
-func (r *run) fullestHost(limit model.Bytes) (hosts layout.Set, hungriest *cohort, in time.Duration) {
-	in = model.Never
-	biggest := make([]*cohort, len(r.stores))
-	used, growth := make([]model.Bytes, len(r.stores)), make([]model.Bytes, len(r.stores))
+// memoryUse is that of one of a cohort's subtasks.
+type memoryUse struct {
+	*cohort
+	used   model.Bytes
+	growth model.Bandwidth
+}
+
+func (r *run) memoryUses() (uses []memoryUse) {
 	for _, g := range r.groups {
-		for _, c := range g.cohorts {
+		for _, c := range g.snapshotting {
 			if c.state == nil || g.stage <= canceling || !r.live(g, c) {
 				continue
 			}
-			if now, most, rate := r.memoryOf(c); now >= used[c.index] {
-				biggest[c.index], used[c.index], growth[c.index] = c, now, 0
-				if now < most {
-					growth[c.index] = rate.Over(time.Second)
+			used, most, growth := r.memoryOf(c)
+			if used >= most {
+				growth = 0
+			}
+			uses = append(uses, memoryUse{c, used, growth})
+		}
+	}
+	return uses
+}
+
+// fullestHost returns the host class whose memory runs out first, its hungriest cohort, and the earliest that it can.
+func (r *run) fullestHost(limit model.Bytes) (hosts layout.Set, hungriest *cohort, in time.Duration) {
+	in = model.Never
+	uses, biggest := r.memoryUses(), make([]memoryUse, len(r.stores))
+	for i, candidates := range r.plan.hostClasses {
+		clear(biggest)
+		for _, use := range uses {
+			there := use.count == use.class.count || use.members.IntersectionCardinality(candidates.slots) > 0
+			if there && use.used >= biggest[use.index].used {
+				biggest[use.index] = use
+			}
+		}
+		var total, most memoryUse
+		for _, use := range biggest {
+			if subtasks := use.subtasksOn(i); subtasks > 0 {
+				total.used, total.growth = total.used+use.used*model.Bytes(subtasks), total.growth+use.growth*model.Bandwidth(subtasks)
+				if most.cohort == nil || use.used > most.used {
+					most = use
 				}
 			}
 		}
-	}
-	growths := r.plan.perHost(func(c *class) model.Bytes { return growth[c.index] })
-	for i, total := range r.plan.perHost(func(c *class) model.Bytes { return used[c.index] }) {
-		left := model.Bandwidth(growths[i]).TimeFor(limit - total)
-		if total >= limit*nearlyFull {
+		left := total.growth.TimeFor(limit - total.used)
+		if total.used >= limit*nearlyFull {
 			left = 0
 		}
-		if left >= in {
-			continue
-		}
-		hosts, in, hungriest = r.plan.hostClasses[i].hosts, left, nil
-		for _, c := range biggest {
-			if c != nil && c.runsOn(i) && (hungriest == nil || used[c.index] > used[hungriest.index]) {
-				hungriest = c
-			}
+		if left < in {
+			hosts, hungriest, in = candidates.hosts, most.cohort, left
 		}
 	}
 	return hosts, hungriest, in
 }
 
-func (c *class) runsOn(hostClass int) bool {
-	for _, on := range c.placements {
+func (u *memoryUse) subtasksOn(hostClass int) int {
+	if u.cohort == nil {
+		return 0
+	}
+	for _, on := range u.placements {
 		if on.hostClass == hostClass {
-			return true
+			return on.subtasks
 		}
 	}
-	return false
+	return 0
 }
 
 func (r *run) watchMemory() {
@@ -112,9 +133,10 @@ func (r *run) runOutOfMemory() {
 		f.text, f.cause = "The TaskManager's container was OOMKilled: RocksDB's memory is not managed", strategy.Transient
 	}
 	for host := range hosts.EachSet() {
-		if tm := r.cluster.hosts[host]; r.flink.State.RocksDB || r.flink.ExitOnOutOfMemory {
-			r.kill(tm, f)
+		subtasks := r.plan.SlotsOf(int(host)).Intersection(c.members)
+		if subtasks.Any() && (r.flink.State.RocksDB || r.flink.ExitOnOutOfMemory) {
+			r.kill(r.cluster.hosts[host], f)
 		}
-		r.failTasks(c.op, r.plan.SlotsOf(int(host)).Intersection(c.members), f)
+		r.failTasks(c.op, subtasks, f)
 	}
 }

@@ -52,8 +52,8 @@ type placement struct{ hostClass, subtasks int }
 
 // hostClass is the hosts that run the same number of subtasks of each class that has state.
 type hostClass struct {
-	hosts layout.Set
-	count int
+	hosts, slots layout.Set
+	count        int
 }
 
 func statedParallelism(scenario *model.Scenario) []int {
@@ -177,12 +177,13 @@ func (p *plan) placeClasses() {
 		at := slices.IndexFunc(loads, sameState)
 		if at < 0 {
 			at = len(loads)
-			loads, p.hostClasses = append(loads, slices.Clone(load)), append(p.hostClasses, hostClass{hosts: &bitset.BitSet{}})
+			loads, p.hostClasses = append(loads, slices.Clone(load)), append(p.hostClasses, hostClass{hosts: &bitset.BitSet{}, slots: &bitset.BitSet{}})
 		}
 		for i := range load {
 			loads[at][i] = max(loads[at][i], load[i])
 		}
 		p.hostClasses[at].hosts.Set(host)
+		p.hostClasses[at].slots.FlipRange(host*perHost, (host+1)*perHost)
 		if p.hostClasses[at].count++; p.hostClasses[at].count > p.hostClasses[p.largestHostClass].count {
 			p.largestHostClass = at
 		}
@@ -198,11 +199,6 @@ func (p *plan) placeClasses() {
 
 // busiestHost returns the highest sum, over the subtasks on one host, of a figure for each subtask of a class.
 func (p *plan) busiestHost(each func(*class) model.Bytes) model.Bytes {
-	return slices.Max(p.perHost(each))
-}
-
-// perHost returns that sum for each host class.
-func (p *plan) perHost(each func(*class) model.Bytes) []model.Bytes {
 	sums := make([]model.Bytes, len(p.hostClasses))
 	for _, c := range p.classes {
 		if c.state == nil {
@@ -213,7 +209,7 @@ func (p *plan) perHost(each func(*class) model.Bytes) []model.Bytes {
 			sums[on.hostClass] += bytes * model.Bytes(on.subtasks)
 		}
 	}
-	return sums
+	return slices.Max(sums)
 }
 
 // bandwidth returns what each of so many TaskManagers gets of the storage when all transfer at once.
