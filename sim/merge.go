@@ -21,6 +21,10 @@ func (r *run) tidy() {
 	if len(r.groups) == 1 && len(r.groups[0].cohorts) == len(r.plan.classes) || r.job.down || len(r.coordinator.pending) > 0 {
 		return
 	}
+	// One frontier cannot stand for groups of which some are going over old input.
+	if len(r.groups) > 1 && slices.ContainsFunc(r.groups, func(g *group) bool { return g.frontier < g.visible }) {
+		return
+	}
 	r.touchAll()
 	byOperator := make([][]*cohort, len(r.plan.Operators))
 	before := 0
@@ -71,6 +75,11 @@ func (r *run) isolateByBacklog(sets layout.Partition, op int, cohorts []*cohort)
 // merge replaces all groups by one, whose cohorts are the given sets and hold the mean of what they are made of.
 func (r *run) merge(sets layout.Partition, byOperator [][]*cohort) {
 	old := r.retireGroups()
+	for _, from := range old {
+		// These are stale while no new peak of the delay is in sight.
+		from.frontier = r.frontier(from)
+		from.visible = max(from.visible, from.frontier)
+	}
 	g := r.newGroup(layout.Span(0, r.plan.RegionCount), old[0].groupState)
 	g.cohorts = r.newCohorts(sets)
 	rest := g.cohorts
@@ -79,7 +88,7 @@ func (r *run) merge(sets layout.Partition, byOperator [][]*cohort) {
 			c, first := rest[0], uint(layout.First(members))
 			c.copy(parts[slices.IndexFunc(parts, func(part *cohort) bool { return part.members.Test(first) })], members)
 			c.blend(parts, func(part *cohort) float64 {
-				shared := int(members.IntersectionCardinality(part.members))
+				shared := c.sharedWith(part)
 				if shared > 0 {
 					part.heirs = append(part.heirs, c)
 				}
@@ -96,6 +105,16 @@ func (r *run) merge(sets layout.Partition, byOperator [][]*cohort) {
 		}
 		from.net.Discard()
 	}
+}
+
+func (c *cohort) sharedWith(other *cohort) int {
+	switch {
+	case c.class != other.class, other.count == 1 && !c.members.Test(uint(other.first)):
+		return 0
+	case c.count == c.class.count, other.count == 1:
+		return other.count
+	}
+	return int(c.members.IntersectionCardinality(other.members))
 }
 
 // pour adds what an old link holds to the links of g that its channels are now in.

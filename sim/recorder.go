@@ -148,17 +148,25 @@ func (r *run) recordTasks(g *group) {
 	for _, c := range g.cohorts {
 		sample := r.sampleOf(g, c)
 		sample.WatermarkSpeed, sample.Attempt = speed, max(attempts[layout.First(g.regions)], 0)
-		if sample == rec.last[c] && c.LagAt(r.Now) == 0 {
+		sample.At, sample.Watermark, sample.Lag = r.Now, frontier, c.LagAt(r.Now)
+		if sample.follows(rec.last[c]) {
 			continue
 		}
 		rec.last[c] = sample
-		sample.At, sample.Watermark, sample.Lag = r.Now, frontier, c.LagAt(r.Now)
 		if r.plan.RegionCount == 1 {
 			rec.Tasks = append(rec.Tasks, sample)
 		} else {
 			rec.addByAttempt(sample)
 		}
 	}
+}
+
+// follows reports whether an earlier sample says the same of this one's time, to within a second of its watermark.
+func (s TaskSample) follows(earlier TaskSample) bool {
+	watermark := min(s.At, earlier.Watermark+time.Duration(earlier.WatermarkSpeed*float64(s.At-earlier.At)))
+	drift := (s.Watermark - watermark).Abs()
+	s.At, s.Watermark = earlier.At, earlier.Watermark
+	return s == earlier && s.Lag == 0 && drift < time.Second
 }
 
 // addByAttempt splits a sample whose subtasks are in regions that have restarted a different number of times.

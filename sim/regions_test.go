@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -32,5 +34,32 @@ func TestHundredsOfRegionsWithDelaysOfTheirOwnAllCatchUp(t *testing.T) {
 	}
 	if lag := result.Trace.Lag[len(result.Trace.Lag)-1].Lag; lag != 0 || result.Worst.CutShort {
 		t.Errorf("the job ends with a lag of %v", lag)
+	}
+}
+
+// TaskManager 0 has room for 30 s of two subtasks' input. They go back to 10 s, and from 43 s on run at 2.5 times its rate.
+func TestAHeapFillsByItsOwnSubtasksState(t *testing.T) {
+	first, other := fault(model.Exception, 13*second, 0), fault(model.Exception, 13*second, 0)
+	other.Subtask = 1
+	flink := fixedDelay("10s", "9", "30s", "taskmanager.numberOfTaskSlots", "2")
+	s := withState(pipeline(model.Flink120, 3, model.Forward, flink, first, other), second/100)
+	state := s.Operators[1].State
+	state.NewKeys, s.Flink.TaskHeap = 1, (state.Size+state.EntrySize.Times(1000*30))*2/3
+	failures := traced(t, s, 0).Trace.Failures
+	if len(failures) < 3 || !strings.Contains(failures[2].Error, "OutOfMemory") || (failures[2].At-51*second).Abs() > second/2 {
+		t.Errorf("%+v", failures[:min(3, len(failures))])
+	}
+}
+
+// Both go back to the checkpoint at 100 s. A region is down for 11 s, and then replays at 2.5 times its input's rate.
+func TestEachRegionHasItsOwnDelay(t *testing.T) {
+	for gap := second; gap < 10*second; gap += second {
+		first, later := fault(model.Exception, 103*second, 0), fault(model.Exception, 103*second+gap, 0)
+		later.Subtask = 1
+		s := withState(pipeline(model.Flink22, 4, model.Forward, fixedDelay("10s", "9", "10s"), first, later), second)
+		got, want := traced(t, s, 0).Metrics[model.PeakDelay].Value, 11+(3+gap.Seconds())/2.5
+		if math.Abs(got-want) > 0.01 {
+			t.Errorf("%v apart, the peak delay is %v s, want %v s", gap, got, want)
+		}
 	}
 }
