@@ -169,9 +169,9 @@ func (r *run) holdWatermark(e *effect) {
 		if l == nil || !e.hitsOperator(op) {
 			continue
 		}
-		until := min(e.End, e.Start+l.Idleness, r.scenario.Duration)
+		until := min(e.End, e.Start+l.Idleness, r.lastMoment)
 		m := &r.meter
-		m.heldWatermark, m.stillHeld = max(m.heldWatermark, until-e.Start), m.stillHeld || until == r.scenario.Duration
+		m.heldWatermark, m.heldUntil = max(m.heldWatermark, until-e.Start), max(m.heldUntil, until)
 		m.peakDelay = max(m.peakDelay, m.heldWatermark)
 		if r.recorder != nil {
 			r.recorder.HeldWatermarks = append(r.recorder.HeldWatermarks, HeldWatermark{op, e.Start, until})

@@ -66,9 +66,6 @@ func (r *run) scheduleFault(index int, random *rand.Rand) {
 	gap := func() time.Duration { return max(1, model.Seconds(random.ExpFloat64()*fault.MTBF.Seconds())) }
 	timer := &agenda.Timer{}
 	timer.Fire = func() {
-		if r.Now >= r.scenario.Duration {
-			return
-		}
 		if fault.MTBF > 0 {
 			r.Set(timer, r.Now+gap())
 		} else if fault.Every > 0 {
@@ -106,7 +103,7 @@ func (r *run) draw(index int, random *rand.Rand) occurrence {
 
 func (r *run) occur(o occurrence) {
 	if r.scenario.Faults[o.index].After == "" {
-		r.begin(o)
+		r.strike(o)
 	} else {
 		r.waiting = append(r.waiting, o)
 	}
@@ -120,10 +117,17 @@ func (r *run) reach(moment model.Moment) {
 	r.waiting = slices.DeleteFunc(r.waiting, func(o occurrence) bool {
 		fault := &r.scenario.Faults[o.index]
 		if fault.After == moment {
-			r.At(r.Now+fault.Delay, func() { r.begin(o) })
+			r.At(r.Now+fault.Delay, func() { r.strike(o) })
 		}
 		return fault.After == moment
 	})
+}
+
+// strike begins a fault, unless the run is only being seen out.
+func (r *run) strike(o occurrence) {
+	if r.Now < r.scenario.Duration {
+		r.begin(o)
+	}
 }
 
 func (r *run) begin(o occurrence) {

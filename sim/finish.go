@@ -54,7 +54,7 @@ func (r *run) finish() Result {
 	climbing := hopeless || m.behind && m.lagRate > 0 && m.lag >= m.peakLag
 	for metric, open := range [...]bool{
 		model.Downtime: endsDown, model.TotalDowntime: endsDown, model.RecoveryTime: cutShort,
-		model.TimeBehind: cutShort || m.behind, model.PeakLag: climbing, model.PeakDelay: climbing || m.stillHeld,
+		model.TimeBehind: cutShort || m.behind, model.PeakLag: climbing, model.PeakDelay: climbing || m.heldUntil >= r.Now,
 		model.LostRecords: hopeless && trend != StillRecovering && r.canLoseInput(),
 	} {
 		result.Metrics[metric].CutShort = open

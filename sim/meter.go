@@ -16,9 +16,8 @@ type meter struct {
 	timeBehind         time.Duration
 	crossing           agenda.Timer
 	peakDelay          time.Duration
-	// heldWatermark is the longest that an idle partition held one back, and stillHeld says that one does at the end.
-	heldWatermark time.Duration
-	stillHeld     bool
+	// heldWatermark is the longest that an idle partition held one back, and heldUntil the last moment that one does.
+	heldWatermark, heldUntil time.Duration
 
 	restarts int
 	giveUp   *Failure

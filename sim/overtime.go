@@ -16,13 +16,14 @@ func (s *Simulator) seeOut(ctx context.Context, result Result) (Result, error) {
 	}
 	// Closing the books has changed the first run's state, so it is repeated.
 	r, end := newRun(s.scenario, s.plan, result.Run, nil), s.scenario.Duration
-	for extra := time.Minute; r.Now < 2*end && (r.Now < end || r.trend() != Recovers); extra *= 2 {
+	r.lastMoment = 2 * end
+	for extra := time.Minute; r.Now < r.lastMoment && (r.Now < end || r.trend() > Recovers); extra *= 2 {
 		if err := r.runUntil(ctx, end+min(extra, end)); err != nil {
 			return result, ctx.Err()
 		}
 	}
 	longer := r.finish()
-	if longer.Verdict != Recovers {
+	if longer.Verdict > Recovers {
 		return result, nil
 	}
 	for _, metric := range []model.Metric{
@@ -31,7 +32,7 @@ func (s *Simulator) seeOut(ctx context.Context, result Result) (Result, error) {
 	} {
 		longer.Metrics[metric] = result.Metrics[metric]
 	}
-	longer.Trace = result.Trace
+	longer.Trace, longer.Overtime = result.Trace, r.Now-end
 	return longer, nil
 }
 

@@ -73,13 +73,8 @@ func figuresAreSane(s *model.Scenario, result Result) string {
 			return fmt.Sprint(model.Metric(metric), " is ", v.Value)
 		}
 	}
-	longest := s.Duration
-	if last := result.Trace.Lag[len(result.Trace.Lag)-1]; result.Verdict == Recovers && hasRandomFaults(s) && (last.Lag > 0 || result.Trace.Job[len(result.Trace.Job)-1].Down) {
-		// It was seen out.
-		longest *= 2
-	}
 	for _, metric := range []model.Metric{model.TotalDowntime, model.RecoveryTime, model.TimeBehind, model.CheckpointDurationMax} {
-		if result.Metrics[metric].Value > longest.Seconds() {
+		if result.Metrics[metric].Value > (s.Duration + result.Overtime).Seconds() {
 			return fmt.Sprint(metric, " is longer than the run")
 		}
 	}

@@ -23,6 +23,8 @@ type Result struct {
 	WorstLoss *Loss
 	// HeldWatermark is the longest time for which an idle partition held a watermark back.
 	HeldWatermark time.Duration
+	// Overtime is how long the run went on past the scenario's duration to see a recovery out. Trace leaves it out.
+	Overtime time.Duration
 	// Trace is nil unless it was asked for.
 	Trace *Trace
 }

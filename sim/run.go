@@ -20,6 +20,8 @@ type run struct {
 	plan     *plan
 	number   int
 	events   int64
+	// lastMoment is the latest that the run may end.
+	lastMoment time.Duration
 
 	groups, touched []*group
 	census          census
@@ -47,7 +49,7 @@ type run struct {
 }
 
 func newRun(scenario *model.Scenario, p *plan, number int, rec *recorder) *run {
-	r := &run{scenario: scenario, flink: &scenario.Flink, plan: p, number: number, recorder: rec}
+	r := &run{scenario: scenario, flink: &scenario.Flink, plan: p, number: number, recorder: rec, lastMoment: scenario.Duration}
 	r.commitTimer.Fire = r.commitDue
 	r.memoryTimer.Fire = r.runOutOfMemory
 	r.storage = storage{speed: 1, random: r.stream("storage")}

@@ -45,7 +45,7 @@ func (r *run) trend() Verdict {
 		return NoCheckpoints
 	case !r.job.down && m.behind && m.lagRate >= 0 && !passing && len(r.effects) > 0 && len(r.cluster.troubled) == 0:
 		return NeverCatchesUp
-	case m.open || m.behind || m.stillHeld:
+	case m.open || m.behind || m.heldUntil >= r.Now:
 		return StillRecovering
 	case m.count > 0 || max(m.timeBehind, m.heldWatermark) >= lasting || m.mostFailedInARow >= loopFailures:
 		return Recovers

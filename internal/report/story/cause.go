@@ -55,6 +55,9 @@ func Cause(scenario *model.Scenario, run *sim.Result) []string {
 	if run.HeldWatermark > 0 {
 		lines = append(lines, "an idle partition held the watermark back for "+human.Duration(run.HeldWatermark)+", so windows and timers were that late")
 	}
+	if run.Overtime > 0 {
+		lines = append(lines, "the run went on past "+human.Clock(scenario.Duration)+", where its plots and tables end, until the job had recovered")
+	}
 	if line := standing(scenario, run); line != "" {
 		lines = append(lines, line)
 	}

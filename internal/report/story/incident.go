@@ -28,7 +28,7 @@ func tellIncident(scenario *model.Scenario, run *sim.Result) []report.Block {
 	events.addRestarts(trace)
 	events.addCheckpoints(trace.Checkpoints, false)
 	if run.Incidents > 0 {
-		events.addEnding(&incident)
+		events.addEnding(&incident, scenario.Duration)
 	}
 	var intro report.Paragraph
 	if run.Incidents > 1 {
@@ -37,9 +37,12 @@ func tellIncident(scenario *model.Scenario, run *sim.Result) []report.Block {
 	return report.Section("What happened", intro, events.table())
 }
 
-func (c *chronicle) addEnding(incident *sim.Incident) {
+func (c *chronicle) addEnding(incident *sim.Incident, duration time.Duration) {
 	say := func(at time.Duration, tone report.Tone, text string) {
 		c.add(event{at, tone, func(int) string { return text }, 0})
+	}
+	if c.to > duration {
+		say(duration, report.Warning, "The scenario's duration is over. The run goes on, without new faults and without a record of its events.")
 	}
 	if !incident.CutShort || incident.Running < incident.End {
 		say(incident.Running, report.Good, "All tasks run again, for good.")
