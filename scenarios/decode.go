@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,12 +75,12 @@ func syntaxError(file, text string, err error) error {
 	at := place{file, syntax.Position.Line}
 	lines := strings.Split(text, "\n")
 	line := lines[min(max(at.line, 1), len(lines))-1]
-	// The library quotes what it found, which must not be a password.
-	key, _, _ := strings.Cut(line, "=")
-	if key = strings.Trim(key, " \t\"'"); options.Sensitive(key, line) || options.Exists(key) && options.Private(key, "") {
+	// The library quotes what it found, which may be a password.
+	if key, _, _ := strings.Cut(line, "="); options.Sensitive(strings.Trim(key, " \t\"'"), line) {
 		return at.errorf("", "not valid TOML; put the value in quotes")
 	}
-	return at.errorf("", "not valid TOML: %s%s", syntax.Message, syntaxHint(line, syntax.Message))
+	message := regexp.MustCompile(`([^'])".+"`).ReplaceAllString(syntax.Message, `$1"..."`)
+	return at.errorf("", "not valid TOML: %s%s", message, syntaxHint(line, syntax.Message))
 }
 
 func syntaxHint(line, message string) string {

@@ -88,8 +88,10 @@ func withoutSecrets(n *node, path string) *node {
 	var kept []*node
 	for _, child := range n.children {
 		childPath := strings.TrimPrefix(join(path, child.name), "variant..set.")
-		if child.shape == table || !child.private(childPath) {
-			kept = append(kept, withoutSecrets(child, childPath))
+		rest := withoutSecrets(child, childPath)
+		emptied := len(rest.children) == 0 && strings.HasPrefix(childPath+".", "flink.")
+		if child.shape == table && !emptied || child.shape != table && !child.private(childPath) {
+			kept = append(kept, rest)
 		}
 	}
 	return n.holding(kept)

@@ -92,7 +92,7 @@ func (b Base) WarningsBeyond(original Base) []string {
 			continue
 		}
 		is, _ := b.Flink.Get(finding.Key)
-		if was, _ := original.Flink.Get(finding.Key); is.Origin != was.Origin {
+		if was, _ := original.Flink.Get(finding.Key); is.Origin != was.Origin || is.Value != was.Value {
 			warnings = append(warnings, finding.Error())
 		}
 	}

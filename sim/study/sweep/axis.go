@@ -42,12 +42,12 @@ func ParseAxis(base study.Base, text string) (Axis, error) {
 	if err != nil {
 		return axis, err
 	}
-	if (scenarios.Override{Path: axis.Path, Value: list}).Sensitive() {
-		return axis, study.Refuse("%s may hold a credential, which a sweep would print, and has no effect on the simulation", options.ShownKey(axis.Path))
-	}
 	axis.Kind = kind
 	seen := map[string]bool{}
 	for _, item := range items {
+		if err := refuseCredential(base, scenarios.Override{Path: axis.Path, Value: item}); err != nil {
+			return axis, err
+		}
 		values, err := axis.expand(item)
 		if err != nil {
 			return axis, err
@@ -62,6 +62,17 @@ func ParseAxis(base study.Base, text string) (Axis, error) {
 		}
 	}
 	return axis, nil
+}
+
+func refuseCredential(base study.Base, override scenarios.Override) error {
+	if !override.Sensitive() {
+		return nil
+	}
+	// A mistyped key is not known to be harmless either, and has a better message.
+	if _, err := base.With(override); err != nil {
+		return err
+	}
+	return study.Refuse("%s may hold a credential, which a sweep would print, and has no effect on the simulation", options.ShownKey(override.Path))
 }
 
 // kindAt sets the path first if it has no value yet, like the interval of a job without checkpoints.

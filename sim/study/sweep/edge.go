@@ -63,8 +63,13 @@ func FindEdge(ctx context.Context, runner study.Runner, base study.Base, text st
 		}
 		s.at(min(max(s.round(safe), s.low), s.high))
 	}
-	if varied, err := base.With(scenarios.Override{Path: s.path, Value: current.Text}); err == nil {
-		s.Warn(varied.WarningsBeyond(base)...)
+	for _, point := range []*Point{&edge.Current, edge.Holding} {
+		if point == nil || point.Digest == nil {
+			continue
+		}
+		if varied, err := base.With(scenarios.Override{Path: s.path, Value: point.Values[0]}); err == nil {
+			s.Warn(varied.WarningsBeyond(base)...)
+		}
 	}
 	edge.Grid = s.grid()
 	return edge, s.err

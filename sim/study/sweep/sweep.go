@@ -7,6 +7,7 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/flinksim/flinksim/scenarios"
 	"github.com/flinksim/flinksim/sim"
@@ -84,8 +85,8 @@ func Check(ctx context.Context, runner study.Runner, base study.Base, axes []Axi
 	for _, axis := range axes {
 		period, ofValues := stride, make([][]string, len(axis.Values))
 		stride /= len(axis.Values)
-		err := runner.Each(ctx, len(axis.Values), func(ctx context.Context, _ study.Runner, value int) error {
-			warned, err := checkValue(ctx, base, axes, func(yield func(int) bool) {
+		err := runner.Each(ctx, len(axis.Values), func(ctx context.Context, _ study.Runner, value int) (err error) {
+			ofValues[value], err = checkValue(ctx, base, axes, axis, func(yield func(int) bool) {
 				for start := value * stride; start < size; start += period {
 					for point := start; point < start+stride; point++ {
 						if !yield(point) {
@@ -94,14 +95,7 @@ func Check(ctx context.Context, runner study.Runner, base study.Base, axes []Axi
 					}
 				}
 			})
-			if !warned {
-				return err
-			}
-			// Another axis may be what draws the warning.
-			if alone, err := base.With(scenarios.Override{Path: axis.Path, Value: axis.Values[value]}); err == nil {
-				ofValues[value] = alone.WarningsBeyond(base)
-			}
-			return nil
+			return err
 		})
 		if err != nil {
 			return nil, err
@@ -111,16 +105,33 @@ func Check(ctx context.Context, runner study.Runner, base study.Base, axes []Axi
 	return warnings, nil
 }
 
-// checkValue goes through the points that have one value, until it finds one that is valid and draws no warning.
-func checkValue(ctx context.Context, base study.Base, axes []Axis, points iter.Seq[int]) (warned bool, refusal error) {
+// checkValue goes through the points that have one value of an axis, until one is valid and draws no warning about it.
+func checkValue(ctx context.Context, base study.Base, axes []Axis, axis Axis, points iter.Seq[int]) (warnings []string, refusal error) {
+	// A warning begins with its key, and its fix may name others.
+	key := axis.Path[strings.LastIndex(axis.Path, ".")+1:]
+	aboutOthers := func(warning string) bool {
+		subject, _, _ := strings.Cut(warning, ",")
+		subject, _, _ = strings.Cut(subject, " unless ")
+		return len(axes) > 1 && !strings.Contains(subject, key+" ") && !strings.Contains(subject, key+":")
+	}
 	for point := range points {
 		varied, err := base.With(overridesAt(axes, point)...)
-		if err == nil && len(varied.WarningsBeyond(base)) == 0 || ctx.Err() != nil {
-			return false, ctx.Err()
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
 		}
-		warned, refusal = warned || err == nil, err
+		if refusal = err; err != nil {
+			continue
+		}
+		own := slices.DeleteFunc(varied.WarningsBeyond(base), aboutOthers)
+		if len(own) == 0 {
+			return nil, nil
+		}
+		warnings = slices.Compact(append(warnings, own...))
 	}
-	return warned, refusal
+	if len(warnings) > 0 {
+		return warnings, nil
+	}
+	return nil, refusal
 }
 
 // prober samples variations of one scenario.
