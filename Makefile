@@ -1,4 +1,4 @@
-GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT_VERSION := v2.16.0
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 RELEASE := -X main.release=$(shell git describe --tags --always --dirty 2>/dev/null)
 export CGO_ENABLED := 0

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"gonum.org/v1/gonum/floats/scalar"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/flinksim/flinksim/internal/lab/recording"
@@ -63,11 +62,11 @@ func (r *Run) Recording() (recording.Recording, error) {
 type figures recording.Metrics
 
 func (f figures) set(m model.Metric, value float64) {
-	decimals := 0
+	steps := 1.0
 	if m.Info().Unit == model.UnitSeconds {
-		decimals = 3
+		steps = 1000
 	}
-	f[m.String()] = scalar.Round(value, decimals)
+	f[m.String()] = math.Round(value*steps) / steps
 }
 
 func (f figures) setWorst(m model.Metric, values []float64) {
