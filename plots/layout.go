@@ -150,7 +150,7 @@ func (p *panel) fitLabels(width vg.Length) {
 
 // dataArea is where the data would go on a large canvas at the origin.
 func (p *panel) dataArea() vg.Rectangle {
-	return p.DataCanvas(draw.Canvas{Rectangle: vg.Rectangle{Max: vg.Point{X: wide, Y: wide}}}).Rectangle
+	return p.DataCanvas(draw.Canvas{Max: vg.Point{X: wide, Y: wide}}).Rectangle
 }
 
 func (p *panel) indent() vg.Length { return p.dataArea().Min.X }

@@ -25,9 +25,7 @@ type draft struct {
 
 func newDraft() *draft {
 	return &draft{
-		Scenario: model.Scenario{
-			Duration: day, Seed: 1, Cluster: model.DefaultCluster(), Storage: model.DefaultStorage(), OnCall: model.DefaultOnCall(),
-		},
+		Duration: day, Seed: 1, Cluster: model.DefaultCluster(), Storage: model.DefaultStorage(), OnCall: model.DefaultOnCall(),
 		format: currentFormat, firstCheckpoint: notGiven,
 	}
 }

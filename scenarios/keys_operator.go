@@ -20,8 +20,8 @@ type operatorDraft struct {
 
 func newOperatorDraft() *operatorDraft {
 	o := &operatorDraft{
-		Operator: model.Operator{RecordSize: 100, Selectivity: 1},
-		source:   model.DefaultSource(), state: model.DefaultState(), sink: model.DefaultSink(), jdbc: model.DefaultJDBC(),
+		RecordSize: 100, Selectivity: 1,
+		source: model.DefaultSource(), state: model.DefaultState(), sink: model.DefaultSink(), jdbc: model.DefaultJDBC(),
 	}
 	o.declared = o.keys()
 	return o

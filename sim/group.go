@@ -62,11 +62,11 @@ func (r *run) newGroup(regions layout.Set, state groupState) *group {
 
 // newWholeGroup adds a group for the whole job, with a cohort for each class.
 func (r *run) newWholeGroup() *group {
-	state := groupState{lagLine: lagLine{asOf: r.Now}, throwAt: model.Never, debloatAt: model.Never, frontier: r.Now, visible: r.Now}
+	state := groupState{asOf: r.Now, throwAt: model.Never, debloatAt: model.Never, frontier: r.Now, visible: r.Now}
 	g := r.newGroup(layout.Span(0, r.plan.RegionCount), state)
 	g.cohorts = r.newCohorts(r.plan.Classes)
 	for i, class := range r.plan.classes {
-		g.cohorts[i].copy(&cohort{Node: flow.Node{Alarm: flow.NoAlarm}, class: class, troubledSince: model.Never}, class.members)
+		g.cohorts[i].copy(&cohort{Alarm: flow.NoAlarm, class: class, troubledSince: model.Never}, class.members)
 	}
 	r.wire(g)
 	return g

@@ -34,7 +34,7 @@ func (s *Simulator) Trace(ctx context.Context, run int) (Result, error) {
 	if err != nil || rec.dropped == 0 {
 		return result, err
 	}
-	rec = &recorder{withTasks: true, sized: true, Trace: Trace{Tasks: make([]TaskSample, 0, rec.droppedTasks+len(rec.Tasks))}}
+	rec = &recorder{withTasks: true, sized: true, Tasks: make([]TaskSample, 0, rec.droppedTasks+len(rec.Tasks))}
 	return s.simulate(ctx, run, rec)
 }
 

@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/dustin/go-humanize"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/flinksim/flinksim/model"
 	"github.com/flinksim/flinksim/model/options"

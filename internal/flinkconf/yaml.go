@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/flinksim/flinksim/internal/files"
 	"github.com/flinksim/flinksim/model"
@@ -40,16 +40,16 @@ func syntaxError(b block, err error) error {
 		return fmt.Errorf("line %d: the placeholder %s makes this a template; render it first, as with helm template",
 			b.line(1+strings.Count(b.text[:i], "\n")), options.PlaceholderIn(b.text[i:]))
 	}
-	message := strings.TrimPrefix(err.Error(), "yaml: ") + likelyCause(b)
-	if strings.Contains(message, "anchor '") { // The message would repeat a password that starts with a star.
+	problem, ok := errors.AsType[*yaml.LoadError](err)
+	switch {
+	case !ok:
+		return errors.New("not valid YAML" + likelyCause(b))
+	case strings.Contains(problem.Message, "anchor '"): // The message would repeat a password that starts with a star.
 		return errors.New("not valid YAML: an alias has no anchor; put quotes around a value that starts with *")
+	case problem.Mark.Line == 0:
+		return errors.New("not valid YAML: " + problem.Message + likelyCause(b))
 	}
-	var line int
-	if _, err := fmt.Sscanf(message, "line %d:", &line); err == nil {
-		_, message, _ = strings.Cut(message, ": ")
-		return fmt.Errorf("line %d: not valid YAML: %s", b.line(line), message)
-	}
-	return errors.New("not valid YAML: " + message)
+	return fmt.Errorf("line %d: not valid YAML: %s%s", b.line(problem.Mark.Line), problem.Message, likelyCause(b))
 }
 
 func likelyCause(b block) string {

@@ -18,8 +18,9 @@ import (
 	"github.com/leanovate/gopter"
 	"github.com/leanovate/gopter/gen"
 	"github.com/leanovate/gopter/prop"
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	markup "github.com/yuin/goldmark/v2/renderer/html"
 
 	"github.com/flinksim/flinksim/internal/files"
 	"github.com/flinksim/flinksim/plots"
@@ -128,10 +129,12 @@ func TestMarkupStaysText(t *testing.T) {
 	piece := gen.OneConstOf("<b>", "</td>", "*", "**", "_", "__", "`", "```", "|", "\\", "[a](b)", "![", "#", "- ", "+ ", "1. ", "2) ", ">", "---",
 		"===", "~~", "&amp;", `"`, "'", "http://a.example", "www.a.example", "a", "1", "é", "订", " ", "[ ] ", ":")
 	tags := regexp.MustCompile(`(?s)<style>.*</style>|<[^>]*>`)
-	markdown := goldmark.New(goldmark.WithExtensions(extension.GFM))
+	reader := parser.New(parser.WithExtensions(extension.NewGFMParser()))
+	renderer := markup.New(markup.WithExtensions(extension.NewGFMHTMLRenderer()))
 	pages := func(s string) (page, fromMarkdown string) {
 		var converted bytes.Buffer
-		if err := markdown.Convert([]byte(rendered(t, everywhere(s).WriteMarkdown)), &converted); err != nil {
+		source := []byte(rendered(t, everywhere(s).WriteMarkdown))
+		if err := renderer.Render(&converted, source, reader.Parse(source)); err != nil {
 			t.Fatal(err)
 		}
 		return rendered(t, everywhere(s).writeHTML), converted.String()

@@ -83,8 +83,7 @@ func (r *resolver) settleRestart() {
 	if r.restartType != "" {
 		r.effective(keyRestartType).Value = textValue(r.restartType)
 	}
-	var refused *strategy.ParameterError
-	if errors.As(err, &refused) {
+	if refused, ok := errors.AsType[*strategy.ParameterError](err); ok {
 		key := restartPrefix + r.restartType + "." + refused.Name
 		r.reject(key+" must be "+refused.Must, "", key, restartPrefix+r.restartType+".max-backoff", keyRestartType)
 	} else if err != nil {

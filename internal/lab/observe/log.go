@@ -70,7 +70,7 @@ func parseLog(log string, clock Clock, end recording.Seconds) []event {
 		}
 		for _, kind := range eventKinds {
 			if match := kind.pattern.FindStringSubmatch(line[2]); match != nil {
-				e := event{Event: recording.Event{At: at}}
+				e := event{At: at}
 				if kind.fill(&e, match, clock); e.State != "SCHEDULED" {
 					events = append(events, e)
 				}

@@ -60,7 +60,7 @@ type draft struct {
 
 // From imports one job of a reading. An error says why no scenario can stand for it, or is the context's.
 func From(ctx context.Context, r *reading.Reading, job *reading.Job) (*Import, error) {
-	d := &draft{Import: Import{Job: job, Release: r.Cluster.Flink}, cluster: &r.Cluster, index: map[string]int{}}
+	d := &draft{Job: job, Release: r.Cluster.Flink, cluster: &r.Cluster, index: map[string]int{}}
 	if err := d.begin(r.Unread); err != nil {
 		return nil, fmt.Errorf("cannot import %q: %w", job.Name, err)
 	}

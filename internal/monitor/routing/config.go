@@ -14,7 +14,7 @@ import (
 
 	"github.com/prometheus/alertmanager/timeinterval"
 	prom "github.com/prometheus/common/model"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/flinksim/flinksim/internal/files"
 )
@@ -170,20 +170,19 @@ func (f receiverFile) read() (*receiver, error) {
 
 // withoutValues words a decoder's error anew, because the decoder quotes what it cannot read, and that may be a secret.
 func withoutValues(err error) error {
-	unknownKey := regexp.MustCompile(`^(line \d+): field (\w+) not found`)
-	syntaxError := regexp.MustCompile(`^yaml: line \d+: [a-zA-Z ,':<>{}\[\]%-]+$`)
-	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
-		if found := unknownKey.FindStringSubmatch(mismatch.Errors[0]); found != nil {
-			return fmt.Errorf("%s: unknown key %q", found[1], found[2])
+	if problem, ok := errors.AsType[*yaml.LoadError](err); ok {
+		line := problem.Mark.Line
+		switch found := regexp.MustCompile(`^field (\w+) not found`).FindStringSubmatch(problem.Message); {
+		case found != nil:
+			return fmt.Errorf("line %d: unknown key %q", line, found[1])
+		case problem.Stage == yaml.ScannerStage || problem.Stage == yaml.ParserStage:
+			return fmt.Errorf("line %d: not valid YAML: %s", line, problem.Message)
+		case problem.Stage != yaml.ConstructorStage:
+		case strings.Contains(problem.Message, "duration"):
+			return fmt.Errorf("line %d: a group_wait, group_interval or repeat_interval is not a duration such as 30s, 5m or 4h", line)
+		default:
+			return fmt.Errorf(`line %d: a key is repeated, or a value or time interval is not one that Alertmanager takes; "amtool check-config" says more`, line)
 		}
-		line, _, _ := strings.Cut(mismatch.Errors[0], ":")
-		return fmt.Errorf("%s: a key is repeated, or its value is not of the kind that Alertmanager takes", line)
 	}
-	switch {
-	case syntaxError.MatchString(err.Error()):
-		return err
-	case strings.Contains(err.Error(), "duration"):
-		return errors.New("a group_wait, group_interval or repeat_interval is not a duration such as 30s, 5m or 4h")
-	}
-	return errors.New(`is not valid YAML, or has a time interval that is not valid; "amtool check-config" says more`)
+	return errors.New(`is not valid YAML; "amtool check-config" says more`)
 }

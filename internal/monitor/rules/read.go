@@ -15,7 +15,7 @@ import (
 	prom "github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/rulefmt"
 	"github.com/prometheus/prometheus/promql/parser"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/flinksim/flinksim/internal/files"
 )
@@ -43,15 +43,28 @@ type document struct {
 }
 
 type group struct {
-	Name        string             `yaml:"name"`
-	Interval    prom.Duration      `yaml:"interval"`
-	QueryOffset prom.Duration      `yaml:"query_offset"`
-	Limit       int                `yaml:"limit"`
-	Labels      map[string]string  `yaml:"labels"`
-	Rules       []rulefmt.RuleNode `yaml:"rules"`
+	Name        string            `yaml:"name"`
+	Interval    prom.Duration     `yaml:"interval"`
+	QueryOffset prom.Duration     `yaml:"query_offset"`
+	Limit       int               `yaml:"limit"`
+	Labels      map[string]string `yaml:"labels"`
+	Rules       []writtenRule     `yaml:"rules"`
 	// These are Thanos's and Mimir's, and change no result.
 	PartialResponseStrategy string   `yaml:"partial_response_strategy"`
 	SourceTenants           []string `yaml:"source_tenants"`
+}
+
+// writtenRule is rulefmt.RuleNode, whose nodes are those of an older YAML package.
+type writtenRule struct {
+	Record        yaml.Node         `yaml:"record"`
+	Alert         yaml.Node         `yaml:"alert"`
+	Expr          yaml.Node         `yaml:"expr"`
+	For           prom.Duration     `yaml:"for"`
+	KeepFiringFor prom.Duration     `yaml:"keep_firing_for"`
+	Labels        map[string]string `yaml:"labels"`
+	Annotations   map[string]string `yaml:"annotations"`
+	// Metadata describes a recorded series, and changes no result.
+	Metadata yaml.Node `yaml:"metadata"`
 }
 
 // Read returns the rules of the files, in order. Any error is a [*files.InputError].
@@ -115,32 +128,30 @@ func explain(err error, text string) error {
 	if line, cause := files.YAMLSuspect(text); cause != "" {
 		return fmt.Errorf("is not valid: line %d %s", line, cause)
 	}
-	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
-		problem := regexp.MustCompile(`field (.*) not found in type \S+`).ReplaceAllString(mismatch.Errors[0], `unknown key "$1"`)
+	problem, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return err
+	}
+	message := problem.Message
+	switch key := regexp.MustCompile(`^field (.*) not found in type`).FindStringSubmatch(message); {
+	case key != nil:
+		message = fmt.Sprintf("unknown key %q; see the form of a rule file in Prometheus's manual", key[1])
+	case strings.Contains(message, "anchor '"):
+		message = "not valid YAML: an alias has no anchor; put quotes around a value that starts with *"
+	case strings.HasPrefix(message, "cannot "):
 		// The decoder quotes values, and the file that was given by mistake may hold a secret.
-		problem = regexp.MustCompile(`cannot unmarshal (?s:.*)`).ReplaceAllString(problem, "not the kind of value that belongs there")
-		return fmt.Errorf("%s; see the form of a rule file in Prometheus's manual", problem)
+		message = "not the kind of value that belongs there; see the form of a rule file in Prometheus's manual"
+	case strings.Contains(message, "duration"):
+		message = keyBefore(text, problem.Mark) + message + "; write a whole number and its unit with no space, as in 30s, 2m or 1h30m"
 	}
-	if strings.Contains(err.Error(), "duration") {
-		return explainDuration(err, text)
-	}
-	if strings.Contains(err.Error(), "anchor '") {
-		return errors.New("is not valid YAML: an alias has no anchor; put quotes around a value that starts with *")
-	}
-	return err
+	return fmt.Errorf("line %d: %s", problem.Mark.Line, message)
 }
 
-// explainDuration finds the line, which Prometheus's parser of durations does not know.
-func explainDuration(err error, text string) error {
-	setting := regexp.MustCompile(`\b(for|keep_firing_for|interval|query_offset)["']?: +["']?([^"'#,}\r\n]*)`)
-	for _, at := range setting.FindAllStringSubmatchIndex(text, -1) {
-		value := strings.TrimSpace(text[at[4]:at[5]])
-		if _, own := prom.ParseDuration(value); own != nil && own.Error() == err.Error() {
-			return fmt.Errorf("line %d: %s: %w; write a whole number and its unit with no space, as in 30s, 2m or 1h30m",
-				1+strings.Count(text[:at[0]], "\n"), text[at[2]:at[3]], err)
-		}
-	}
-	return err
+// keyBefore returns "KEY: " for the value at a place, or "".
+func keyBefore(text string, at yaml.Mark) string {
+	lines := strings.Split(text, "\n")
+	line := []rune(lines[min(max(at.Line, 1), len(lines))-1])
+	return regexp.MustCompile(`\w+: $`).FindString(string(line[:min(max(at.Column-1, 0), len(line))]))
 }
 
 func (d *document) appendRules(all []*Rule, path string) ([]*Rule, error) {
@@ -172,7 +183,7 @@ func (d *document) appendRules(all []*Rule, path string) ([]*Rule, error) {
 	return all, nil
 }
 
-func (g *group) rule(node rulefmt.RuleNode, path string) (*Rule, error) {
+func (g *group) rule(node writtenRule, path string) (*Rule, error) {
 	written := rulefmt.Rule{
 		For: node.For, KeepFiringFor: node.KeepFiringFor, Labels: map[string]string{}, Annotations: node.Annotations,
 	}

@@ -139,7 +139,7 @@ func (b *attemptFinder) apply(at time.Duration, sample *sim.TaskSample) {
 
 	generation := b.store.generationAt(at)
 	fresh := &attempt{
-		Class: Class{to: model.Never}, store: b.store, operator: sample.Operator, number: sample.Attempt,
+		to: model.Never, store: b.store, operator: sample.Operator, number: sample.Attempt,
 		generation: generation, deployed: model.Never, hasConsumer: b.consumed[sample.Operator],
 	}
 	for _, old := range b.touched(current, sample.Subtasks) {

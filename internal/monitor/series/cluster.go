@@ -68,7 +68,7 @@ type jobManager struct {
 type pool struct{ registered, held int }
 
 func (s *Store) findJobManagers() []*jobManager {
-	m := &jobManager{Class: Class{Name: "jobmanager", Members: 1, from: -Past, to: model.Never, identities: jobManagerIdentity}, store: s, labels: s.shared()}
+	m := &jobManager{Name: "jobmanager", Members: 1, from: -Past, to: model.Never, identities: jobManagerIdentity, store: s, labels: s.shared()}
 	each := s.scenario.Flink.SlotsPerTaskManager
 	now := pool{s.scenario.Cluster.TaskManagers, 0}
 	// Held slots are counted in whole TaskManagers here, and cut to the job's need when they are read.
@@ -142,7 +142,7 @@ type processState struct {
 func (s *Store) findProcesses() []*process {
 	shared := s.shared()
 	start := func(at time.Duration, ids ...int) *process {
-		p := &process{Class: Class{from: at, to: model.Never}, store: s, labels: shared, ids: ids}
+		p := &process{from: at, to: model.Never, store: s, labels: shared, ids: ids}
 		p.states.set(at, processState{})
 		return p
 	}

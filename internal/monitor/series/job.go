@@ -63,7 +63,7 @@ func (s *Store) findJobs() []*job {
 	h.arrangeCheckpoints()
 	last := stay{sim.JobSample{State: sim.JobRunning, Generation: s.trace.Job[0].Generation}, -Past, -Past}
 	h.stays.set(-Past, last)
-	jobs := []*job{{Class: Class{from: -Past}}}
+	jobs := []*job{{from: -Past}}
 	for _, sample := range s.trace.Job {
 		next := stay{sample, last.entered, last.born}
 		if sample.Generation != last.Generation {
@@ -71,7 +71,7 @@ func (s *Store) findJobs() []*job {
 			// High availability keeps the job's id over a change of JobManager.
 			if last.State != sim.JobGone || s.scenario.Flink.LeaderTimeout == 0 {
 				jobs[len(jobs)-1].to = sample.At
-				jobs = append(jobs, &job{Class: Class{from: sample.At}})
+				jobs = append(jobs, &job{from: sample.At})
 			}
 		}
 		if sample.State != last.State || sample.Generation != last.Generation {

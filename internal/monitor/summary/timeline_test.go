@@ -10,7 +10,7 @@ import (
 
 func TestHealthCoversTheRun(t *testing.T) {
 	history := &trouble.History{
-		Spells: []trouble.Spell{{Span: trouble.Span{From: 10, To: 50}}, {Span: trouble.Span{From: 80, To: 100}}},
+		Spells: []trouble.Spell{{From: 10, To: 50}, {From: 80, To: 100}},
 		Down:   []trouble.Span{{From: 10, To: 20}, {From: 30, To: 40}, {From: 90, To: 100}},
 		End:    100,
 	}

@@ -33,9 +33,9 @@ func history() *trouble.History {
 
 func TestSpells(t *testing.T) {
 	want := []trouble.Spell{
-		{Span: trouble.Span{From: 10 * m, To: 20 * m}, Kinds: []trouble.Kind{trouble.Down, trouble.Behind}},
-		{Span: trouble.Span{From: 30 * m, To: 31 * m}, Kinds: []trouble.Kind{trouble.Down}},
-		{Span: trouble.Span{From: 65 * m, To: 80 * m}, Kinds: []trouble.Kind{trouble.NoCheckpoint}},
+		{From: 10 * m, To: 20 * m, Kinds: []trouble.Kind{trouble.Down, trouble.Behind}},
+		{From: 30 * m, To: 31 * m, Kinds: []trouble.Kind{trouble.Down}},
+		{From: 65 * m, To: 80 * m, Kinds: []trouble.Kind{trouble.NoCheckpoint}},
 	}
 	if diff := cmp.Diff(want, history().Spells); diff != "" {
 		t.Error(diff)

@@ -197,9 +197,9 @@ func differenceTone(d compare.Difference) report.Tone {
 
 func differenceRow(name string, d compare.Difference) plots.Row {
 	if d.Bound == compare.Unknown {
-		return plots.Row{Label: name + " (both cut short)", Estimate: plots.Estimate{Value: math.NaN()}}
+		return plots.Row{Label: name + " (both cut short)", Value: math.NaN()}
 	}
-	return plots.Row{Label: name, Tone: differenceTone(d), Estimate: plots.Estimate{Value: d.Mean, Low: d.Interval.Low, High: d.Interval.High}}
+	return plots.Row{Label: name, Tone: differenceTone(d), Value: d.Mean, Low: d.Interval.Low, High: d.Interval.High}
 }
 
 func compareData(c *compare.Comparison) *report.Table {

@@ -80,7 +80,7 @@ func Ranking(ranking *sweep.Ranking) *report.Document {
 			continue
 		}
 		table.Row(append(append(names, moved...), changed, goalsCell(point.Expect))...)
-		bar := plots.Row{Label: input.Path + " = " + input.Value, Estimate: plots.Estimate{Value: max(input.VerdictsChanged, math.Abs(input.Shift))}}
+		bar := plots.Row{Label: input.Path + " = " + input.Value, Value: max(input.VerdictsChanged, math.Abs(input.Shift))}
 		if input.Turns {
 			bar.Tone, bar.Label = report.Bad, bar.Label+" (turns a goal)"
 		}

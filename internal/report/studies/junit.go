@@ -43,7 +43,7 @@ type junitMessage struct {
 
 // JUnit has a suite for each scenario and a case for each goal. It holds no times, so one seed gives one file.
 func (t Test) JUnit() ([]byte, error) {
-	all := junitSuites{junitCounts: junitCounts{Name: "flinksim"}}
+	all := junitSuites{Name: "flinksim"}
 	for _, s := range t.Scenarios {
 		suite := s.suite()
 		all.Suites, all.Tests, all.Failures = append(all.Suites, suite), all.Tests+suite.Tests, all.Failures+suite.Failures
@@ -53,7 +53,7 @@ func (t Test) JUnit() ([]byte, error) {
 }
 
 func (s Tested) suite() junitSuite {
-	suite := junitSuite{junitCounts: junitCounts{Name: s.File, Tests: max(len(s.Expect), 1)}}
+	suite := junitSuite{Name: s.File, Tests: max(len(s.Expect), 1)}
 	if s.Skipped {
 		suite.Skipped, suite.Cases = 1, []junitCase{{Name: "expect", Class: s.File, Skipped: &junitMessage{Message: "it has no [expect]"}}}
 		return suite
