@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"runtime"
@@ -8,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/human"
 	"github.com/flinksim/flinksim/internal/monitor"
@@ -35,7 +36,7 @@ func alertsCommand() *cli.Command {
 			"   flinksim alerts nightly-maintenance\n" +
 			"   flinksim alerts job.toml --rules rules.yml --label namespace=prod --alertmanager alertmanager.yml --out report",
 		Flags: scrapeFlags(formatFlags(folderFlag("out"),
-			&cli.StringSliceFlag{Name: "rules", KeepSpace: true, TakesFile: true, DefaultText: "the scenario's alert_rules, or the pack",
+			&cli.StringSliceFlag{Name: "rules", TakesFile: true, DefaultText: "the scenario's alert_rules, or the pack",
 				Usage: "evaluate the rule `FILE`, plain or a PrometheusRule; repeatable"},
 			&cli.StringFlag{Name: "alertmanager", TakesFile: true, Usage: "route the alerts by this configuration `FILE`"},
 			durationFlag("evaluation-interval", series.DefaultInterval, "evaluate groups without an interval of their own every `DURATION`"),
@@ -44,7 +45,7 @@ func alertsCommand() *cli.Command {
 	}
 }
 
-func rehearseAlerts(c *cli.Context) error {
+func rehearseAlerts(ctx context.Context, c *cli.Command) error {
 	out, err := newOutput(c, "out")
 	if err != nil {
 		return err
@@ -63,7 +64,7 @@ func rehearseAlerts(c *cli.Context) error {
 		if built, err = file.Build(); err != nil {
 			return err
 		}
-		rehearsal, err := rehearse(c, built)
+		rehearsal, err := rehearse(ctx, c, built)
 		if err != nil {
 			return err
 		}
@@ -72,9 +73,9 @@ func rehearseAlerts(c *cli.Context) error {
 	document := summary.Document(all)
 	if len(all) == 1 {
 		document.Add(story.Inputs(built)...)
-		err = emit(out, document, summary.JSON(all[0]), inputs)
+		err = out.emit(ctx, document, summary.JSON(all[0]), inputs)
 	} else {
-		err = emit(out, document, summary.JSONOfSeveral(all), inputs)
+		err = out.emit(ctx, document, summary.JSONOfSeveral(all), inputs)
 	}
 	if err == nil && slices.ContainsFunc(all, func(r *monitor.Rehearsal) bool { return !r.Passed() }) {
 		return errBadJudgement
@@ -82,7 +83,7 @@ func rehearseAlerts(c *cli.Context) error {
 	return err
 }
 
-func rehearse(c *cli.Context, built *scenarios.Built) (*monitor.Rehearsal, error) {
+func rehearse(ctx context.Context, c *cli.Command, built *scenarios.Built) (*monitor.Rehearsal, error) {
 	setup, err := monitoringSetup(c, built)
 	if err != nil {
 		return nil, err
@@ -90,14 +91,14 @@ func rehearse(c *cli.Context, built *scenarios.Built) (*monitor.Rehearsal, error
 	bar := startProgress(c, "rules")
 	defer bar.stop()
 	setup.Evaluation.Workers, setup.Evaluation.Progress = runtime.GOMAXPROCS(0), bar.update
-	result, err := tracedRun(c, built)
+	result, err := tracedRun(ctx, c, built)
 	if err != nil {
 		return nil, err
 	}
-	return setup.Rehearse(c.Context, built.Scenario, &result)
+	return setup.Rehearse(ctx, built.Scenario, &result)
 }
 
-func monitoringSetup(c *cli.Context, built *scenarios.Built) (monitor.Setup, error) {
+func monitoringSetup(c *cli.Command, built *scenarios.Built) (monitor.Setup, error) {
 	var setup monitor.Setup
 	var errs [5]error
 	switch {
@@ -120,14 +121,14 @@ func monitoringSetup(c *cli.Context, built *scenarios.Built) (monitor.Setup, err
 // scrapeFlags are [scenarioFlags] with those that [scrapeOptions] and [tracedRun] read, followed by a command's own.
 func scrapeFlags(own ...cli.Flag) []cli.Flag {
 	return append(scenarioFlags(
-		&cli.UintFlag{Name: "run", Base: 10, Usage: "take the run of this `NUMBER`; each meets other random faults"},
+		&cli.UintFlag{Name: "run", Config: decimal, Usage: "take the run of this `NUMBER`; each meets other random faults"},
 		durationFlag("scrape-interval", series.DefaultInterval, "scrape every `DURATION`"),
-		&cli.StringSliceFlag{Name: "label", KeepSpace: true, Usage: "add `NAME=VALUE` to every series, or set job or job_name; repeatable"},
-		&cli.BoolFlag{Name: "cluster-exits", DisableDefaultText: true, Usage: "the JobManager exits when the job ends, as in a plain application cluster"},
+		&cli.StringSliceFlag{Name: "label", Usage: "add `NAME=VALUE` to every series, or set job or job_name; repeatable"},
+		&cli.BoolFlag{Name: "cluster-exits", HideDefault: true, Usage: "the JobManager exits when the job ends, as in a plain application cluster"},
 	), own...)
 }
 
-func scrapeOptions(c *cli.Context, built *scenarios.Built) (series.Options, error) {
+func scrapeOptions(c *cli.Command, built *scenarios.Built) (series.Options, error) {
 	interval, err := durationOf(c, "scrape-interval", time.Second, 5*time.Minute)
 	options := series.Options{Interval: interval, Labels: map[string]string{}, ClusterExits: c.Bool("cluster-exits")}
 	maps.Copy(options.Labels, built.AlertLabels)
@@ -141,11 +142,11 @@ func scrapeOptions(c *cli.Context, built *scenarios.Built) (series.Options, erro
 	return options, errors.Join(err, badInput(options.Check()))
 }
 
-func tracedRun(c *cli.Context, built *scenarios.Built) (sim.Result, error) {
+func tracedRun(ctx context.Context, c *cli.Command, built *scenarios.Built) (sim.Result, error) {
 	if c.Uint("run") >= study.MaxRuns {
 		return sim.Result{}, badInputf("--run must be below %s", human.Count(study.MaxRuns))
 	}
-	return sim.New(built.Scenario).Trace(c.Context, int(c.Uint("run")))
+	return sim.New(built.Scenario).Trace(ctx, int(c.Uint("run")))
 }
 
 // durationFlag takes a duration as scenarios write it.
@@ -153,7 +154,7 @@ func durationFlag(name string, value time.Duration, usage string) cli.Flag {
 	return &cli.StringFlag{Name: name, Value: scenarios.Duration.Format(value.Seconds()), Usage: usage}
 }
 
-func durationOf(c *cli.Context, flag string, least, most time.Duration) (time.Duration, error) {
+func durationOf(c *cli.Command, flag string, least, most time.Duration) (time.Duration, error) {
 	seconds, err := scenarios.Duration.Parse(c.String(flag))
 	if err != nil {
 		return 0, badInputf("--%s: %w", flag, err)

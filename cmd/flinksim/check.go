@@ -2,12 +2,13 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/flinkconf"
 	"github.com/flinksim/flinksim/internal/lint"
@@ -27,13 +28,13 @@ func checkCommand() *cli.Command {
 		Flags: formatFlags(scenarioFlags(
 			&cli.StringFlag{Name: "flink-version", Usage: "read FILE as Flink `VERSION` does: 1.18, 1.20 or 2.2",
 				DefaultText: "the file's, or " + options.DefaultVersion.String()},
-			&cli.BoolFlag{Name: "all", Usage: "list every modelled setting, not only the main ones and those set", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "all", Usage: "list every modelled setting, not only the main ones and those set", HideDefault: true},
 		)...),
 		Action: check,
 	}
 }
 
-func check(c *cli.Context) error {
+func check(ctx context.Context, c *cli.Command) error {
 	out, err := newOutput(c, "")
 	if err != nil {
 		return err
@@ -56,14 +57,14 @@ func check(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	result, err := lint.Check(c.Context, subject)
+	result, err := lint.Check(ctx, subject)
 	if err != nil {
 		return err
 	}
-	return judgement(result.Good(), emit(out, result.Document(c.Bool("all")), result, nil))
+	return judgement(result.Good(), out.emit(ctx, result.Document(c.Bool("all")), result, nil))
 }
 
-func configurationToCheck(c *cli.Context, path string, version model.Version) (lint.Subject, error) {
+func configurationToCheck(c *cli.Command, path string, version model.Version) (lint.Subject, error) {
 	file, err := flinkconf.Read(path)
 	if err != nil {
 		return lint.Subject{}, err
@@ -85,7 +86,7 @@ func configurationToCheck(c *cli.Context, path string, version model.Version) (l
 	return lint.Subject{Name: path, Format: file.Format, Config: config, Sink: file.Sink, VersionAssumed: version == 0 && file.Version == 0}, nil
 }
 
-func scenarioToCheck(c *cli.Context, name string, version model.Version) (lint.Subject, error) {
+func scenarioToCheck(c *cli.Command, name string, version model.Version) (lint.Subject, error) {
 	subject := lint.Subject{Name: name, Format: "scenario"}
 	file, err := loadScenario(c, name)
 	if err == nil && version != 0 {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"errors"
 	"os"
@@ -9,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/files"
 	"github.com/flinksim/flinksim/internal/live/reading"
@@ -36,7 +37,7 @@ func clusterFlags(own ...cli.Flag) []cli.Flag {
 }
 
 // clusterInputs are the files that [readCluster] may read.
-func clusterInputs(c *cli.Context) []string {
+func clusterInputs(c *cli.Command) []string {
 	return []string{c.Args().First(), c.String("ca"), c.String("cert")}
 }
 
@@ -44,7 +45,7 @@ func clusterInputs(c *cli.Context) []string {
 type jobChoice func(jobs []reading.Job, wanted string) ([]reading.Job, error)
 
 // readCluster reads the jobs that choose picks, from the command's argument: a REST address or a saved reading.
-func readCluster(c *cli.Context, choose jobChoice, skipState bool) (*reading.Reading, error) {
+func readCluster(ctx context.Context, c *cli.Command, choose jobChoice, skipState bool) (*reading.Reading, error) {
 	source, err := oneArgument(c)
 	if err != nil {
 		return nil, err
@@ -55,7 +56,7 @@ func readCluster(c *cli.Context, choose jobChoice, skipState bool) (*reading.Rea
 			r.Jobs, err = choose(r.Jobs, c.String("job"))
 		}
 	} else {
-		r, err = readAddress(c, source, choose, skipState)
+		r, err = readAddress(ctx, c, source, choose, skipState)
 	}
 	if is[*reading.ChoiceError](err) {
 		return nil, badInput(err)
@@ -69,7 +70,7 @@ func isFile(source string) bool {
 	return err == nil || !strings.ContainsAny(strings.TrimPrefix(source, filepath.VolumeName(source)), ":@?")
 }
 
-func readAddress(c *cli.Context, address string, choose jobChoice, skipState bool) (*reading.Reading, error) {
+func readAddress(ctx context.Context, c *cli.Command, address string, choose jobChoice, skipState bool) (*reading.Reading, error) {
 	window := c.Duration("window")
 	if window < time.Second || window > maxWindow || c.Duration("timeout") <= 0 {
 		return nil, badInputf("--window must be from 1s to 1h, and --timeout above 0")
@@ -84,7 +85,7 @@ func readAddress(c *cli.Context, address string, choose jobChoice, skipState boo
 	}
 	progress := startProgress(c, "watching the metrics")
 	defer progress.stop()
-	return client.Read(c.Context, rest.Request{
+	return client.Read(ctx, rest.Request{
 		Window: window, SkipState: skipState, Progress: progress.counter(0),
 		Choose: func(jobs []reading.Job) ([]reading.Job, error) {
 			return choose(jobs, cmp.Or(c.String("job"), client.JobInAddress))
@@ -92,7 +93,7 @@ func readAddress(c *cli.Context, address string, choose jobChoice, skipState boo
 	})
 }
 
-func clusterAccess(c *cli.Context) (access rest.Access, err error) {
+func clusterAccess(c *cli.Command) (access rest.Access, err error) {
 	token, user := c.String("token"), c.String("user")
 	if token == "" && user == "" {
 		token, user = os.Getenv("FLINKSIM_TOKEN"), os.Getenv("FLINKSIM_USER")

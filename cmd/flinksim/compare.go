@@ -1,7 +1,9 @@
 package main
 
 import (
-	"github.com/urfave/cli/v2"
+	"context"
+
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/report/studies"
 	"github.com/flinksim/flinksim/sim/study"
@@ -21,7 +23,7 @@ func compareCommand() *cli.Command {
 	}
 }
 
-func compareVariants(c *cli.Context) error {
+func compareVariants(ctx context.Context, c *cli.Command) error {
 	out, err := newOutput(c, "out")
 	if err != nil {
 		return err
@@ -42,14 +44,14 @@ func compareVariants(c *cli.Context) error {
 		return err
 	}
 	result, err := withProgress(c, s.runner, header.Runs*len(arms), func(runner study.Runner) (*compare.Comparison, error) {
-		return compare.Run(c.Context, runner, arms)
+		return compare.Run(ctx, runner, arms)
 	})
 	if err != nil {
 		return err
 	}
 	document := studies.Compare(result)
-	if err := addEvidence(out, document, s.runner, s.Base, "In detail: "+arms[0].Name); err != nil {
+	if err := addEvidence(ctx, out, document, s.runner, s.Base, "In detail: "+arms[0].Name); err != nil {
 		return err
 	}
-	return emit(out, document, result, s.Inputs)
+	return out.emit(ctx, document, result, s.Inputs)
 }

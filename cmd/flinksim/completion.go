@@ -1,70 +1,38 @@
 package main
 
 import (
+	"context"
 	"fmt"
-	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/human"
 	"github.com/flinksim/flinksim/scenarios"
 )
 
-// completionRequest is the last argument when a shell asks what may come next.
-const completionRequest = "--generate-bash-completion"
-
-// Each script asks with the command alone, filters the words itself, and offers files too.
-var completionScripts = map[string]string{
-	"bash": `_flinksim() {
-  local words
-  words=$(flinksim "${COMP_WORDS[@]:1:$((COMP_CWORD > 1))}" ` + completionRequest + ` 2>/dev/null)
-  COMPREPLY=($(compgen -W "$words" -- "${COMP_WORDS[COMP_CWORD]}"))
-}
-complete -o plusdirs -f -F _flinksim flinksim
-`,
-	"zsh": `#compdef flinksim
-_flinksim() {
-  if (( CURRENT == 2 )); then
-    compadd -- ${${(f)"$(flinksim ` + completionRequest + ` 2>/dev/null)"}%%:*}
-  else
-    compadd -- ${(f)"$(flinksim $words[2] ` + completionRequest + ` 2>/dev/null)"}
-    _files
-  fi
-}
-compdef _flinksim flinksim
-`,
-	"fish": `complete -c flinksim -a '(flinksim (commandline -opc | head -n 2 | tail -n +2) ` + completionRequest + ` 2>/dev/null | string replace -r ":.*" "")'
-`,
-}
-
-func completionCommand() *cli.Command {
-	return &cli.Command{
-		Name:        "completion",
-		Usage:       "print the completion script for bash, zsh or fish",
-		ArgsUsage:   "SHELL",
-		Description: "Example, for ~/.bashrc:\n\n   source <(flinksim completion bash)",
-		Action: func(c *cli.Context) error {
-			shell, err := oneArgument(c)
-			if err != nil {
-				return err
-			}
-			script, ok := completionScripts[shell]
-			if !ok {
-				return badInputf("no completion for %q; %s", shell, human.Suggest(shell, slices.Sorted(maps.Keys(completionScripts))))
-			}
-			_, err = fmt.Fprint(c.App.Writer, script)
-			return err
-		},
+// describeCompletion fits the library's command in with ours.
+func describeCompletion(command *cli.Command) {
+	command.Hidden, command.HideHelpCommand = false, true
+	command.Usage = "print the completion script for bash, zsh, fish or pwsh"
+	command.Description = "Example, for ~/.bashrc:\n\n   source <(flinksim completion bash)"
+	command.Action = func(_ context.Context, c *cli.Command) error {
+		if !c.Args().Present() {
+			return badInputf("completion takes a shell: %s", human.List(commandNames(c), "or"))
+		}
+		return badInputf("no completion for %q; %s", c.Args().First(), human.Suggest(c.Args().First(), commandNames(c)))
 	}
 }
 
-// completeCommand prints a command's flags and, where one fits, the names of the built-in scenarios.
-func completeCommand(c *cli.Context) {
-	words := slices.Sorted(maps.Keys(flagsOf(c.Command)))
-	if strings.Contains(c.Command.ArgsUsage, "SCENARIO") || c.Command.Name == "init" {
-		words = append(words, scenarios.Builtins()...)
+// completeCommand prints a command's flags and, where one fits, the scenarios: those that are built in, and those in
+// the working folder, since a shell offers files only when nothing else matches.
+func completeCommand(_ context.Context, c *cli.Command) {
+	words := flagNames(c)
+	if strings.Contains(c.ArgsUsage, "SCENARIO") || c.Name == "init" {
+		local, _ := filepath.Glob("*.toml")
+		words = slices.Concat(words, scenarios.Builtins(), local)
 	}
-	fmt.Fprintln(c.App.Writer, strings.Join(words, "\n"))
+	fmt.Fprintln(c.Root().Writer, strings.Join(words, "\n"))
 }

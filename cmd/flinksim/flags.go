@@ -1,13 +1,12 @@
 package main
 
 import (
-	"maps"
+	"context"
 	"runtime"
 	"slices"
 	"strconv"
-	"strings"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/human"
 	"github.com/flinksim/flinksim/scenarios"
@@ -16,27 +15,30 @@ import (
 
 const maxWorkers = 4096
 
+// decimal keeps 010 from being eight.
+var decimal = cli.IntegerConfig{Base: 10}
+
 // scenarioFlags are the flags that [loadScenario] reads, followed by a command's own.
 func scenarioFlags(own ...cli.Flag) []cli.Flag {
 	return append([]cli.Flag{
-		&cli.StringSliceFlag{Name: "set", KeepSpace: true, Usage: "override `PATH=VALUE`, as in flink.heartbeat.timeout=120s; repeatable"},
+		&cli.StringSliceFlag{Name: "set", Usage: "override `PATH=VALUE`, as in flink.heartbeat.timeout=120s; repeatable"},
 		&cli.StringFlag{Name: "variant", Usage: "start from the scenario's variant of this `NAME`"},
-		&cli.Uint64Flag{Name: "seed", Base: 10, Usage: "draw everything random from seed `N`", DefaultText: "the scenario's"},
+		&cli.Uint64Flag{Name: "seed", Config: decimal, Usage: "draw everything random from seed `N`", DefaultText: "the scenario's"},
 	}, own...)
 }
 
 // studyFlags are [scenarioFlags] with --runs and --workers, followed by a command's own.
 func studyFlags(own ...cli.Flag) []cli.Flag {
 	return append(scenarioFlags(
-		&cli.IntFlag{Name: "runs", Base: 10, Usage: "simulate `N` runs", DefaultText: "the scenario's, or the command's own",
+		&cli.IntFlag{Name: "runs", Config: decimal, Usage: "simulate `N` runs", DefaultText: "the scenario's, or the command's own",
 			Action: within("runs", study.MaxRuns)},
-		&cli.IntFlag{Name: "workers", Base: 10, Value: runtime.GOMAXPROCS(0), Usage: "use `N` cores; the result is the same",
+		&cli.IntFlag{Name: "workers", Config: decimal, Value: runtime.GOMAXPROCS(0), Usage: "use `N` cores; the result is the same",
 			DefaultText: "all", Action: within("workers", maxWorkers)},
 	), own...)
 }
 
-func within(flag string, most int) func(*cli.Context, int) error {
-	return func(_ *cli.Context, n int) error {
+func within(flag string, most int) func(context.Context, *cli.Command, int) error {
+	return func(_ context.Context, _ *cli.Command, n int) error {
 		if n < 1 || n > most {
 			return badInputf("--%s must be from 1 to %s, not %d", flag, human.Count(most), n)
 		}
@@ -45,16 +47,16 @@ func within(flag string, most int) func(*cli.Context, int) error {
 }
 
 // oneArgument returns the only argument of a command, which its ArgsUsage names.
-func oneArgument(c *cli.Context) (string, error) {
+func oneArgument(c *cli.Command) (string, error) {
 	if c.NArg() != 1 {
-		return "", badInputf("%s takes one %s and got %d; see %s --help", c.Command.Name, c.Command.ArgsUsage, c.NArg(), c.Command.HelpName)
+		return "", badInputf("%s takes one %s and got %d; see %s --help", c.Name, c.ArgsUsage, c.NArg(), c.FullName())
 	}
 	return c.Args().First(), nil
 }
 
 // loadScenario reads a scenario and applies --variant, --set, --seed and --runs, in that order. So Built.Runs is the
 // number of runs to make, or 0 if the command is to choose.
-func loadScenario(c *cli.Context, nameOrPath string) (*scenarios.File, error) {
+func loadScenario(c *cli.Command, nameOrPath string) (*scenarios.File, error) {
 	file, err := scenarios.Load(nameOrPath)
 	if err != nil {
 		return nil, err
@@ -82,7 +84,7 @@ func loadScenario(c *cli.Context, nameOrPath string) (*scenarios.File, error) {
 }
 
 // onlyScenario is [loadScenario] and Build for a command whose one argument is a SCENARIO.
-func onlyScenario(c *cli.Context) (*scenarios.File, *scenarios.Built, error) {
+func onlyScenario(c *cli.Command) (*scenarios.File, *scenarios.Built, error) {
 	name, err := oneArgument(c)
 	if err != nil {
 		return nil, nil, err
@@ -95,49 +97,10 @@ func onlyScenario(c *cli.Context) (*scenarios.File, *scenarios.Built, error) {
 	return file, built, err
 }
 
-// flagsFirst moves a command's flags ahead of its arguments, because the cli package stops reading flags at the first
-// argument.
-func flagsFirst(app *cli.App, args []string) ([]string, error) {
-	if len(args) < 3 || app.Command(args[1]) == nil || args[len(args)-1] == completionRequest {
-		return args, nil
+func flagNames(c *cli.Command) (names []string) {
+	for _, flag := range c.Flags {
+		names = append(names, "--"+flag.Names()[0])
 	}
-	command := app.Command(args[1])
-	takesValue := flagsOf(command)
-	ordered, arguments := slices.Clone(args[:2]), []string{"--"}
-	for rest := args[2:]; len(rest) > 0; rest = rest[1:] {
-		if rest[0] == "--" {
-			arguments = append(arguments, rest[1:]...)
-			break
-		}
-		if len(rest[0]) < 2 || rest[0][0] != '-' {
-			arguments = append(arguments, rest[0])
-			continue
-		}
-		name, _, hasValue := strings.Cut("--"+strings.TrimLeft(rest[0], "-"), "=")
-		needsValue, known := takesValue[name]
-		switch {
-		case name == "--help" || name == "--h":
-			return []string{args[0], args[1], "--help"}, nil
-		case !known:
-			return nil, badInputf("%s has no flag %s; %s", command.Name, name, human.Suggest(name, slices.Sorted(maps.Keys(takesValue))))
-		case needsValue && !hasValue && len(rest) == 1:
-			return nil, badInputf("%s needs a value; see flinksim %s --help", name, command.Name)
-		case needsValue && !hasValue:
-			ordered, rest = append(ordered, rest[0]), rest[1:]
-		}
-		ordered = append(ordered, rest[0])
-	}
-	return append(ordered, arguments...), nil
-}
-
-// flagsOf tells, for each --flag of a command, whether it takes a value.
-func flagsOf(command *cli.Command) map[string]bool {
-	takesValue := map[string]bool{}
-	for _, flag := range command.Flags {
-		documented, ok := flag.(cli.DocGenerationFlag)
-		for _, name := range flag.Names() {
-			takesValue["--"+name] = ok && documented.TakesValue()
-		}
-	}
-	return takesValue
+	slices.Sort(names)
+	return names
 }

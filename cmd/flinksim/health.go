@@ -1,10 +1,11 @@
 package main
 
 import (
+	"context"
 	"slices"
 	"strings"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/human"
 	"github.com/flinksim/flinksim/internal/live/health"
@@ -25,7 +26,7 @@ func healthCommand() *cli.Command {
 	}
 }
 
-func judgeHealth(c *cli.Context) error {
+func judgeHealth(ctx context.Context, c *cli.Command) error {
 	out, err := newOutput(c, "")
 	if err != nil {
 		return err
@@ -34,7 +35,7 @@ func judgeHealth(c *cli.Context) error {
 	if !slices.Contains(health.Levels(), required) {
 		return badInputf("unknown --require %q; %s", required, human.Suggest(string(required), health.Levels()))
 	}
-	r, err := readCluster(c, reading.Choose, true)
+	r, err := readCluster(ctx, c, reading.Choose, true)
 	if err != nil {
 		return err
 	}
@@ -42,5 +43,5 @@ func judgeHealth(c *cli.Context) error {
 	document := verdict.Document()
 	// Set here, since the command line may hold credentials.
 	document.Command = "flinksim health URL"
-	return judgement(verdict.Good(), emit(out, document, verdict, nil))
+	return judgement(verdict.Good(), out.emit(ctx, document, verdict, nil))
 }

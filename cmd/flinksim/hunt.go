@@ -1,10 +1,11 @@
 package main
 
 import (
+	"context"
 	"strings"
 	"time"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/report"
 	"github.com/flinksim/flinksim/internal/report/studies"
@@ -25,15 +26,15 @@ func huntCommand() *cli.Command {
 		Flags: decisionFlags(folderFlag("report"),
 			&cli.StringFlag{Name: "out", TakesFile: true, Usage: "write the scenario that misses to `FILE`"},
 			&cli.StringFlag{Name: "kinds", Usage: "generate only these `KINDS` of fault, separated by commas", DefaultText: "eight common ones, and the scenario's own"},
-			&cli.IntFlag{Name: "faults", Base: 10, Value: 3, Usage: "put up to `N` faults in a sequence", Action: within("faults", hunt.MaxFaults)},
+			&cli.IntFlag{Name: "faults", Config: decimal, Value: 3, Usage: "put up to `N` faults in a sequence", Action: within("faults", hunt.MaxFaults)},
 			&cli.StringFlag{Name: "longest", Usage: "let a fault last up to `DURATION`", DefaultText: "5min, or the scenario's longest"},
 			&cli.StringFlag{Name: "within", Usage: "make every fault due within `DURATION` of the start", DefaultText: "a quarter of the scenario"},
-			&cli.IntFlag{Name: "tries", Base: 10, Value: 1000, Usage: "try up to `N` sequences", Action: within("tries", hunt.MaxTries)}),
+			&cli.IntFlag{Name: "tries", Config: decimal, Value: 1000, Usage: "try up to `N` sequences", Action: within("tries", hunt.MaxTries)}),
 		Action: huntScenario,
 	}
 }
 
-func huntScenario(c *cli.Context) error {
+func huntScenario(ctx context.Context, c *cli.Command) error {
 	out, err := newOutput(c, "report")
 	if err != nil {
 		return err
@@ -50,20 +51,20 @@ func huntScenario(c *cli.Context) error {
 		return err
 	}
 	result, err := withProgress(c, s.runner, 0, func(runner study.Runner) (*hunt.Result, error) {
-		return hunt.Find(c.Context, runner, s.File, bounds)
+		return hunt.Find(ctx, runner, s.File, bounds)
 	})
 	if err != nil {
 		return err
 	}
-	return tellHunt(out, s, result)
+	return tellHunt(ctx, out, s, result)
 }
 
-func tellHunt(out output, s subject, result *hunt.Result) (err error) {
+func tellHunt(ctx context.Context, out output, s subject, result *hunt.Result) (err error) {
 	shown, heading := s.Base, "In detail: the scenario with its own faults"
 	var cause []string
 	if found := result.Found; found != nil {
 		shown, heading = found.Base, "In detail: what was found"
-		if cause, err = causeOfMiss(out.c, found.Sample); err != nil {
+		if cause, err = causeOfMiss(ctx, found.Sample); err != nil {
 			return err
 		}
 	}
@@ -73,17 +74,17 @@ func tellHunt(out output, s subject, result *hunt.Result) (err error) {
 	if writes {
 		document.Add(report.Brief{report.Paragraph("Wrote " + path + ", on which flinksim test fails.")})
 	}
-	err = addEvidence(out, document, s.runner, shown, heading)
+	err = addEvidence(ctx, out, document, s.runner, shown, heading)
 	if err == nil && writes {
 		err = shown.File.Save(path, answer.Comments(), s.Inputs...)
 	}
 	if err != nil {
 		return err
 	}
-	return judgement(!answer.Found, emit(out, document, answer, s.Inputs))
+	return judgement(!answer.Found, out.emit(ctx, document, answer, s.Inputs))
 }
 
-func huntBounds(c *cli.Context) (hunt.Bounds, error) {
+func huntBounds(c *cli.Command) (hunt.Bounds, error) {
 	bounds := hunt.Bounds{Faults: c.Int("faults"), Tries: c.Int("tries")}
 	for kind := range strings.FieldsSeq(strings.ReplaceAll(c.String("kinds"), ",", " ")) {
 		bounds.Kinds = append(bounds.Kinds, model.FaultKind(strings.ToLower(kind)))
@@ -96,7 +97,7 @@ func huntBounds(c *cli.Context) (hunt.Bounds, error) {
 }
 
 // lengthFlag reads a duration as scenarios write it. It is 0 if the flag is not given.
-func lengthFlag(c *cli.Context, flag string) (time.Duration, error) {
+func lengthFlag(c *cli.Command, flag string) (time.Duration, error) {
 	if !c.IsSet(flag) {
 		return 0, nil
 	}

@@ -1,11 +1,12 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/files"
 	"github.com/flinksim/flinksim/internal/human"
@@ -29,7 +30,7 @@ func importCommand() *cli.Command {
 	}
 }
 
-func importJob(c *cli.Context) error {
+func importJob(ctx context.Context, c *cli.Command) error {
 	out, err := newOutput(c, "")
 	if err != nil {
 		return err
@@ -49,7 +50,7 @@ func importJob(c *cli.Context) error {
 	if path == "" {
 		choose = reading.Choose
 	}
-	r, err := readCluster(c, choose, false)
+	r, err := readCluster(ctx, c, choose, false)
 	if err != nil {
 		return err
 	}
@@ -63,9 +64,9 @@ func importJob(c *cli.Context) error {
 	const command = "flinksim import URL"
 	if path == "" {
 		verdict := fmt.Sprintf("Saved a reading of %s in %s.", human.Plural(len(r.Jobs), "job"), saved)
-		return emit(out, &report.Document{Title: "import", Verdict: verdict, Command: command}, r, nil)
+		return out.emit(ctx, &report.Document{Title: "import", Verdict: verdict, Command: command}, r, nil)
 	}
-	imported, err := importer.From(c.Context, r, &r.Jobs[0])
+	imported, err := importer.From(ctx, r, &r.Jobs[0])
 	if err != nil {
 		return badInput(err)
 	}
@@ -74,7 +75,7 @@ func importJob(c *cli.Context) error {
 	}
 	document := imported.Document(path)
 	document.Command = command
-	return emit(out, document, imported.Summary(), nil)
+	return out.emit(ctx, document, imported.Summary(), nil)
 }
 
 // checkUnedited protects an earlier import, which users go on to edit.

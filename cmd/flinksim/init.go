@@ -2,11 +2,12 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/files"
 	"github.com/flinksim/flinksim/scenarios"
@@ -24,7 +25,7 @@ func initCommand() *cli.Command {
 	}
 }
 
-func initScenario(c *cli.Context) error {
+func initScenario(_ context.Context, c *cli.Command) error {
 	if c.NArg() > 1 {
 		return badInputf("init takes at most one NAME and got %d; see flinksim init --help", c.NArg())
 	}
@@ -40,12 +41,12 @@ func initScenario(c *cli.Context) error {
 		path += ".toml"
 	}
 	if path = cmp.Or(c.String("out"), path); path == "-" {
-		_, err := c.App.Writer.Write(text)
+		_, err := c.Root().Writer.Write(text)
 		return err
 	}
 	if err := files.Create(path, text); err != nil {
 		return err
 	}
-	fmt.Fprintf(c.App.Writer, "Wrote %s. Put in your job's figures, then: flinksim run %[1]s\n", path)
+	fmt.Fprintf(c.Root().Writer, "Wrote %s. Put in your job's figures, then: flinksim run %[1]s\n", path)
 	return nil
 }

@@ -1,10 +1,11 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"text/tabwriter"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/scenarios"
 )
@@ -18,8 +19,8 @@ func listCommand() *cli.Command {
 	}
 }
 
-func listScenarios(c *cli.Context) error {
-	table := tabwriter.NewWriter(c.App.Writer, 0, 0, 2, ' ', 0)
+func listScenarios(_ context.Context, c *cli.Command) error {
+	table := tabwriter.NewWriter(c.Root().Writer, 0, 0, 2, ' ', 0)
 	for _, name := range scenarios.Builtins() {
 		file, err := scenarios.Builtin(name)
 		if err != nil {

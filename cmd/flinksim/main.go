@@ -9,11 +9,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"regexp"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/files"
 	"github.com/flinksim/flinksim/internal/human"
@@ -40,7 +42,6 @@ func commands() []*cli.Command {
 		listCommand(),
 		initCommand(),
 		schemaCommand(),
-		completionCommand(),
 	}
 }
 
@@ -65,7 +66,9 @@ func badInput(err error) error {
 	return inputError{err}
 }
 
-func badInputf(format string, args ...any) error { return badInput(fmt.Errorf(format, args...)) }
+func badInputf(format string, args ...any) error {
+	return badInput(fmt.Errorf(format, args...))
+}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -80,14 +83,10 @@ func main() {
 	os.Exit(status)
 }
 
-// execute runs one command line and returns its exit status. Commands print to c.App.Writer and c.App.ErrWriter.
+// execute runs one command line and returns its exit status. Commands print to c.Root().Writer and c.Root().ErrWriter.
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	output := &checkedWriter{to: stdout}
-	app := newApp(output, stderr)
-	args, err := flagsFirst(app, args)
-	if err == nil {
-		err = app.RunContext(ctx, args)
-	}
+	err := newApp(output, stderr).Run(ctx, args)
 	if output.err != nil && !errors.Is(output.err, syscall.EPIPE) {
 		err = fmt.Errorf("cannot print the result: %w", output.err)
 	}
@@ -113,29 +112,27 @@ func is[E error](err error) bool {
 	return ok
 }
 
-func newApp(stdout, stderr io.Writer) *cli.App {
-	app := &cli.App{
+func newApp(stdout, stderr io.Writer) *cli.Command {
+	app := &cli.Command{
 		Name:      "flinksim",
 		Usage:     "simulate how an Apache Flink job checkpoints, fails and recovers",
 		UsageText: "flinksim COMMAND [ARGUMENTS] [FLAGS]",
 		Description: "A SCENARIO is a TOML file or the name of a built-in one. To begin:\n\n" +
 			"   flinksim run nightly-maintenance\n   flinksim init job.toml",
-		Version:                   version(),
-		Commands:                  commands(),
-		Writer:                    stdout,
-		ErrWriter:                 stderr,
-		EnableBashCompletion:      true,
-		DisableSliceFlagSeparator: true,
-		Action:                    noCommand,
-		OnUsageError:              usageError,
+		Version:      version(),
+		Commands:     commands(),
+		Writer:       stdout,
+		ErrWriter:    stderr,
+		Action:       noCommand,
+		OnUsageError: usageError,
 		// The default handler would exit by itself, with statuses of its own.
-		ExitErrHandler: func(*cli.Context, error) {},
+		ExitErrHandler:                  func(context.Context, *cli.Command, error) {},
+		ConfigureShellCompletionCommand: describeCompletion,
 	}
 	for _, command := range app.Commands {
-		command.OnUsageError = usageError
-		command.BashComplete = completeCommand
+		command.ShellComplete, command.DisableSliceFlagSeparator = completeCommand, true
 		if command.ArgsUsage == "" {
-			command.Before = noArguments
+			command.ArgValidator = noArguments
 		}
 		// Otherwise a scenario named "help" or "h" could not be run.
 		command.HideHelpCommand = true
@@ -143,26 +140,38 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 	return app
 }
 
-func noCommand(c *cli.Context) error {
+func noCommand(_ context.Context, c *cli.Command) error {
 	if !c.Args().Present() {
-		return cli.ShowAppHelp(c)
+		return cli.ShowRootCommandHelp(c)
 	}
-	var names []string
-	for _, command := range c.App.VisibleCommands() {
-		names = append(names, command.Name)
-	}
-	return badInputf("unknown command %q; %s", c.Args().First(), human.Suggest(c.Args().First(), names))
+	return badInputf("unknown command %q; %s", c.Args().First(), human.Suggest(c.Args().First(), commandNames(c)))
 }
 
-func noArguments(c *cli.Context) error {
+func commandNames(c *cli.Command) (names []string) {
+	for _, command := range c.VisibleCommands() {
+		names = append(names, command.Name)
+	}
+	return names
+}
+
+func noArguments(ctx context.Context, c *cli.Command) error {
 	if c.Args().Present() {
-		return usageError(c, fmt.Errorf("%s takes no arguments", c.Command.Name), true)
+		return usageError(ctx, c, fmt.Errorf("%s takes no arguments", c.Name), true)
 	}
 	return nil
 }
 
-func usageError(c *cli.Context, err error, _ bool) error {
-	return badInputf("%w; see %s --help", err, c.Command.HelpName)
+func usageError(_ context.Context, c *cli.Command, err error, isSubcommand bool) error {
+	if name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); unknown && isSubcommand {
+		return badInputf("%s has no flag --%s; %s", c.Name, name, human.Suggest("--"+name, flagNames(c)))
+	}
+	if name, bare := strings.CutPrefix(err.Error(), "flag needs an argument: "); bare {
+		err = fmt.Errorf("%s needs a value", name)
+	}
+	if found := regexp.MustCompile(`^invalid value (".*") for flag -([\w-]+): `).FindStringSubmatch(err.Error()); found != nil {
+		err = fmt.Errorf("--%s cannot be %s", found[2], found[1])
+	}
+	return badInputf("%w; see %s --help", err, c.FullName())
 }
 
 // release is set by make, which names the commit even where Go is told not to stamp it.

@@ -1,12 +1,13 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"time"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/files"
 	"github.com/flinksim/flinksim/internal/human"
@@ -34,49 +35,49 @@ func metricsCommand() *cli.Command {
 			"   flinksim metrics job.toml --match '{__name__=~\"flink_jobmanager.*\"}' --from 2h --to 3h",
 		Flags: scrapeFlags(
 			&cli.StringFlag{Name: "out", TakesFile: true, Usage: "write to `FILE`", DefaultText: "standard output"},
-			&cli.StringSliceFlag{Name: "match", KeepSpace: true, Usage: "export only the series of this `SELECTOR`; repeatable"},
+			&cli.StringSliceFlag{Name: "match", Usage: "export only the series of this `SELECTOR`; repeatable"},
 			&cli.StringFlag{Name: "from", Usage: "begin at this `TIME` of the run", DefaultText: "15 minutes before it"},
 			&cli.StringFlag{Name: "to", Usage: "end at this `TIME` of the run", DefaultText: "its end"},
 			&cli.StringFlag{Name: "start", Usage: "give time 0 this `DATE`, as in 2026-03-01T00:00:00Z",
 				DefaultText: "the last midnight, UTC, that puts the run 3 hours in the past"},
-			&cli.BoolFlag{Name: "list", DisableDefaultText: true, Usage: "only list the names of the scenario's metrics"}),
+			&cli.BoolFlag{Name: "list", HideDefault: true, Usage: "only list the names of the scenario's metrics"}),
 		Action: exportMetrics,
 	}
 }
 
-func exportMetrics(c *cli.Context) error {
+func exportMetrics(ctx context.Context, c *cli.Command) error {
 	_, built, err := onlyScenario(c)
 	if err != nil {
 		return err
 	}
 	if c.Bool("list") {
 		for _, metric := range series.Simulated(built.Scenario) {
-			fmt.Fprintln(c.App.Writer, metric.Name)
+			fmt.Fprintln(c.Root().Writer, metric.Name)
 		}
 		return nil
 	}
-	export, start, err := chooseExport(c, built)
+	export, start, err := chooseExport(ctx, c, built)
 	if err != nil {
 		return err
 	}
 	samples := 0
 	write := func(w io.Writer) (err error) {
-		samples, err = export.Write(c.Context, w)
+		samples, err = export.Write(ctx, w)
 		return err
 	}
 	path := c.String("out")
 	if path == "" || path == "-" {
-		return write(c.App.Writer)
+		return write(c.Root().Writer)
 	}
 	if err := files.Stream(path, built.Inputs, write); err != nil {
 		return err
 	}
-	fmt.Fprintf(c.App.Writer, "Wrote %s to %s. Time 0 is %s. Load them with:\n\n   promtool tsdb create-blocks-from openmetrics %[2]s data\n",
+	fmt.Fprintf(c.Root().Writer, "Wrote %s to %s. Time 0 is %s. Load them with:\n\n   promtool tsdb create-blocks-from openmetrics %[2]s data\n",
 		human.Plural(samples, "sample"), printable.Line(path), start.Format(time.RFC3339))
 	return nil
 }
 
-func chooseExport(c *cli.Context, built *scenarios.Built) (*series.Export, time.Time, error) {
+func chooseExport(ctx context.Context, c *cli.Command, built *scenarios.Built) (*series.Export, time.Time, error) {
 	var errs [4]error
 	var options series.Options
 	from, to := -leadIn, model.Never
@@ -88,11 +89,11 @@ func chooseExport(c *cli.Context, built *scenarios.Built) (*series.Export, time.
 	if c.IsSet("to") {
 		to, errs[3] = durationOf(c, "to", max(0, from), model.Never)
 	}
-	result, err := tracedRun(c, built)
+	result, err := tracedRun(ctx, c, built)
 	if err := errors.Join(append(errs[:], err)...); err != nil {
 		return nil, options.Start, err
 	}
-	store, err := series.New(c.Context, built.Scenario, result.Trace, options)
+	store, err := series.New(ctx, built.Scenario, result.Trace, options)
 	if err != nil {
 		return nil, options.Start, err
 	}
@@ -100,7 +101,7 @@ func chooseExport(c *cli.Context, built *scenarios.Built) (*series.Export, time.
 	return export, options.Start, badInput(err)
 }
 
-func startDate(c *cli.Context, duration time.Duration) (time.Time, error) {
+func startDate(c *cli.Command, duration time.Duration) (time.Time, error) {
 	if !c.IsSet("start") {
 		return time.Now().UTC().Add(-duration - headBlock).Truncate(24 * time.Hour), nil
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/url"
@@ -11,7 +12,7 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/human"
 	"github.com/flinksim/flinksim/internal/printable"
@@ -32,7 +33,7 @@ const (
 // formatFlags are --json and --format, followed by a command's own.
 func formatFlags(own ...cli.Flag) []cli.Flag {
 	return append([]cli.Flag{
-		&cli.BoolFlag{Name: "json", Usage: "short for --format json", DisableDefaultText: true},
+		&cli.BoolFlag{Name: "json", Usage: "short for --format json", HideDefault: true},
 		&cli.StringFlag{Name: "format", Usage: "print as `FORMAT`: text, json, csv or markdown", DefaultText: string(formatText)},
 	}, own...)
 }
@@ -44,14 +45,14 @@ func folderFlag(name string) *cli.StringFlag {
 
 // output is where a command's answer goes.
 type output struct {
-	c      *cli.Context
+	c      *cli.Command
 	format format
 	// folder is empty if no report is to be written. folderFlag is the name of the flag that sets it.
 	folder, folderFlag string
 }
 
 // newOutput reads [formatFlags], and the [folderFlag] of that name unless it is empty. Call it before long work.
-func newOutput(c *cli.Context, folderFlag string) (output, error) {
+func newOutput(c *cli.Command, folderFlag string) (output, error) {
 	o := output{c, format(strings.ToLower(c.String("format"))), c.String(folderFlag), folderFlag}
 	if c.Bool("json") {
 		if o.format != "" && o.format != formatJSON {
@@ -71,15 +72,17 @@ func newOutput(c *cli.Context, folderFlag string) (output, error) {
 }
 
 // needsDocument is false when [emit] will use the JSON alone.
-func (o output) needsDocument() bool { return o.format != formatJSON || o.folder != "" }
+func (o output) needsDocument() bool {
+	return o.format != formatJSON || o.folder != ""
+}
 
 // emit prints the document, or data as JSON, and writes the report if there is a folder. It replaces none of inputs.
-func emit[Data any](o output, document *report.Document, data Data, inputs []string) error {
+func (o output) emit[Data any](ctx context.Context, document *report.Document, data Data, inputs []string) error {
 	if o.needsDocument() && document.Command == "" {
 		document.Command = o.commandLine()
 	}
 	var err error
-	switch stdout := o.c.App.Writer; o.format {
+	switch stdout := o.c.Root().Writer; o.format {
 	case formatText:
 		err = document.WriteText(stdout)
 	case formatCSV:
@@ -95,16 +98,16 @@ func emit[Data any](o output, document *report.Document, data Data, inputs []str
 	if err != nil || o.folder == "" {
 		return err
 	}
-	return o.writeFolder(document, inputs)
+	return o.writeFolder(ctx, document, inputs)
 }
 
-func (o output) writeFolder(document *report.Document, inputs []string) error {
-	missing, err := document.WriteFolder(o.c.Context, o.folder, inputs)
+func (o output) writeFolder(ctx context.Context, document *report.Document, inputs []string) error {
+	missing, err := document.WriteFolder(ctx, o.folder, inputs)
 	if err != nil {
 		return err
 	}
 	if len(missing) > 0 {
-		fmt.Fprintf(o.c.App.ErrWriter, "flinksim: warning: no installed font has %q, so the PNG files show boxes instead; "+
+		fmt.Fprintf(o.c.Root().ErrWriter, "flinksim: warning: no installed font has %q, so the PNG files show boxes instead; "+
 			"the SVG files and the page are whole. For Chinese, install a font such as Noto Sans CJK\n", string(missing))
 	}
 	where := printable.Line(filepath.Join(o.folder, report.PageName))
@@ -113,9 +116,9 @@ func (o output) writeFolder(document *report.Document, inputs []string) error {
 	}
 	switch o.format {
 	case formatText:
-		fmt.Fprintln(o.c.App.Writer, "\nReport:", where)
+		fmt.Fprintln(o.c.Root().Writer, "\nReport:", where)
 	case formatCSV, formatMarkdown:
-		fmt.Fprintln(o.c.App.ErrWriter, "Report:", where)
+		fmt.Fprintln(o.c.Root().ErrWriter, "Report:", where)
 	case formatJSON:
 	}
 	return nil
@@ -125,7 +128,7 @@ func (o output) writeFolder(document *report.Document, inputs []string) error {
 // change its result.
 func (o output) commandLine() string {
 	var flags []string
-	for _, flag := range o.c.Command.Flags {
+	for _, flag := range o.c.Flags {
 		name := flag.Names()[0]
 		if !o.c.IsSet(name) || slices.Contains([]string{"json", "format", "workers", o.folderFlag}, name) {
 			continue
@@ -140,10 +143,10 @@ func (o output) commandLine() string {
 				flags = append(flags, "--"+name, value)
 			}
 		default:
-			flags = append(flags, "--"+name, o.c.String(name))
+			flags = append(flags, "--"+name, fmt.Sprint(o.c.Value(name)))
 		}
 	}
-	start, arguments := []string{"flinksim", o.c.Command.Name}, o.c.Args().Slice()
+	start, arguments := []string{"flinksim", o.c.Name}, o.c.Args().Slice()
 	words := slices.Concat(start, arguments, flags)
 	if slices.ContainsFunc(arguments, func(argument string) bool { return strings.HasPrefix(argument, "-") }) {
 		words = slices.Concat(start, flags, []string{"--"}, arguments)

@@ -2,12 +2,13 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/files"
 	"github.com/flinksim/flinksim/internal/monitor/pack"
@@ -26,7 +27,7 @@ func packCommand() *cli.Command {
 	}
 }
 
-func writePack(c *cli.Context) error {
+func writePack(_ context.Context, c *cli.Command) error {
 	if c.Args().Present() {
 		return badInputf("pack takes no argument; name the folder with --out DIR")
 	}
@@ -45,9 +46,9 @@ func writePack(c *cli.Context) error {
 	}
 	for _, file := range pack.Files() {
 		path := filepath.Join(folder, file.Name)
-		fmt.Fprintf(c.App.Writer, "Wrote %s: %s.\n", printable.Line(path), file.Purpose)
+		fmt.Fprintf(c.Root().Writer, "Wrote %s: %s.\n", printable.Line(path), file.Purpose)
 	}
-	fmt.Fprintln(c.App.Writer, "\nErrors that a job swallows show in no Flink metric, so these rules cannot see them.")
+	fmt.Fprintln(c.Root().Writer, "\nErrors that a job swallows show in no Flink metric, so these rules cannot see them.")
 	return nil
 }
 

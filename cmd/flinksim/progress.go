@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 	"golang.org/x/term"
 )
 
@@ -30,9 +30,9 @@ type progress struct {
 }
 
 // startProgress begins to time some work. Call stop before printing anything.
-func startProgress(c *cli.Context, label string) *progress {
+func startProgress(c *cli.Command, label string) *progress {
 	p := &progress{label: label, started: time.Now()}
-	if file, ok := c.App.ErrWriter.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+	if file, ok := c.Root().ErrWriter.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		p.terminal = file
 	}
 	return p

@@ -2,13 +2,14 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/report"
 	"github.com/flinksim/flinksim/internal/report/story"
@@ -34,7 +35,7 @@ func runCommand() *cli.Command {
 	}
 }
 
-func runScenario(c *cli.Context) error {
+func runScenario(ctx context.Context, c *cli.Command) error {
 	out, err := newOutput(c, "out")
 	if err != nil {
 		return err
@@ -59,13 +60,13 @@ func runScenario(c *cli.Context) error {
 		return err
 	}
 	sample, err := withProgress(c, s.runner, runs, func(runner study.Runner) (*study.Sample, error) {
-		return runner.Run(c.Context, s.Scenario, runs)
+		return runner.Run(ctx, s.Scenario, runs)
 	})
 	if err != nil {
 		return err
 	}
 	answer := story.NewRun(s.runner, s.Built, sample)
-	document, err := tellRun(out, answer, sample, pick(answer.Summary))
+	document, err := tellRun(ctx, out, answer, sample, pick(answer.Summary))
 	if err != nil {
 		return err
 	}
@@ -74,18 +75,18 @@ func runScenario(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return emit(out, document, answer.JSON(), s.Inputs)
+	return out.emit(ctx, document, answer.JSON(), s.Inputs)
 }
 
 // tellRun fills in the run that the answer shows, and returns its document. Only a report needs the run's trace.
-func tellRun(out output, answer *story.Run, sample *study.Sample, run int) (_ *report.Document, err error) {
+func tellRun(ctx context.Context, out output, answer *story.Run, sample *study.Sample, run int) (_ *report.Document, err error) {
 	if out.folder == "" {
-		if answer.Shown, err = sample.Result(out.c.Context, run); err != nil {
+		if answer.Shown, err = sample.Result(ctx, run); err != nil {
 			return nil, err
 		}
 		return answer.Document(), nil
 	}
-	drawn, err := draw(out.c.Context, sample, run, mostDrawn)
+	drawn, err := draw(ctx, sample, run, mostDrawn)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,9 @@
 package main
 
 import (
-	"github.com/urfave/cli/v2"
+	"context"
+
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/scenarios"
 )
@@ -12,8 +14,8 @@ func schemaCommand() *cli.Command {
 		Usage: "print a JSON Schema of scenario files, for editors",
 		Description: "Editors that use Taplo read it if a scenario begins with \"#:schema ./flinksim.schema.json\". Example:\n\n" +
 			"   flinksim schema > flinksim.schema.json",
-		Action: func(c *cli.Context) error {
-			_, err := c.App.Writer.Write(scenarios.Schema())
+		Action: func(_ context.Context, c *cli.Command) error {
+			_, err := c.Root().Writer.Write(scenarios.Schema())
 			return err
 		},
 	}

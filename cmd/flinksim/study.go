@@ -1,9 +1,10 @@
 package main
 
 import (
+	"context"
 	"slices"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/report"
 	"github.com/flinksim/flinksim/internal/report/story"
@@ -26,7 +27,7 @@ type subject struct {
 
 // loadSubject reads a scenario as [loadScenario] does. Alert rules slow every run, so they are evaluated only if a
 // goal needs them or --rules asks; a command that shows their metrics adds them itself.
-func loadSubject(c *cli.Context, name string) (subject, error) {
+func loadSubject(c *cli.Command, name string) (subject, error) {
 	file, err := loadScenario(c, name)
 	if err == nil && c.IsSet("rules") {
 		// A scenario that is written then names the rules too.
@@ -45,7 +46,7 @@ func loadSubject(c *cli.Context, name string) (subject, error) {
 	return s, err
 }
 
-func onlySubject(c *cli.Context) (subject, error) {
+func onlySubject(c *cli.Command) (subject, error) {
 	name, err := oneArgument(c)
 	if err != nil {
 		return subject{}, err
@@ -53,9 +54,9 @@ func onlySubject(c *cli.Context) (subject, error) {
 	return loadSubject(c, name)
 }
 
-func everySubject(c *cli.Context) (subjects []subject, inputs []string, err error) {
+func everySubject(c *cli.Command) (subjects []subject, inputs []string, err error) {
 	if c.NArg() == 0 {
-		return nil, nil, badInputf("%s takes at least one SCENARIO; see %s --help", c.Command.Name, c.Command.HelpName)
+		return nil, nil, badInputf("%s takes at least one SCENARIO; see %s --help", c.Name, c.FullName())
 	}
 	for _, name := range c.Args().Slice() {
 		s, err := loadSubject(c, name)
@@ -68,7 +69,7 @@ func everySubject(c *cli.Context) (subjects []subject, inputs []string, err erro
 }
 
 // withProgress runs work with a runner that shows a bar for total runs, or a spinner if total is 0.
-func withProgress[T any](c *cli.Context, runner study.Runner, total int, work func(study.Runner) (T, error)) (T, error) {
+func withProgress[T any](c *cli.Command, runner study.Runner, total int, work func(study.Runner) (T, error)) (T, error) {
 	bar := startProgress(c, "runs")
 	defer bar.stop()
 	runner.Progress = bar.counter(total)
@@ -76,18 +77,18 @@ func withProgress[T any](c *cli.Context, runner study.Runner, total int, work fu
 }
 
 // addEvidence ends a document with what it rests on. If a page is to be written, that includes a scenario's worst run.
-func addEvidence(out output, document *report.Document, runner study.Runner, base study.Base, heading string) error {
+func addEvidence(ctx context.Context, out output, document *report.Document, runner study.Runner, base study.Base, heading string) error {
 	if out.folder != "" {
 		header, err := runner.Header(base.Built)
 		if err != nil {
 			return err
 		}
-		sample, err := runner.Run(out.c.Context, base.Scenario, header.Runs)
+		sample, err := runner.Run(ctx, base.Scenario, header.Runs)
 		if err != nil {
 			return err
 		}
 		summary := sample.Summary()
-		worst, err := draw(out.c.Context, sample, summary.WorstRun, mostDrawn)
+		worst, err := draw(ctx, sample, summary.WorstRun, mostDrawn)
 		if err != nil {
 			return err
 		}
@@ -100,8 +101,8 @@ func addEvidence(out output, document *report.Document, runner study.Runner, bas
 }
 
 // causeOfMiss explains the worst run.
-func causeOfMiss(c *cli.Context, sample *study.Sample) ([]string, error) {
-	worst, err := sample.Result(c.Context, sample.WorstRun())
+func causeOfMiss(ctx context.Context, sample *study.Sample) ([]string, error) {
+	worst, err := sample.Result(ctx, sample.WorstRun())
 	if err != nil {
 		return nil, err
 	}

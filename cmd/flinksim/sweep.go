@@ -1,7 +1,9 @@
 package main
 
 import (
-	"github.com/urfave/cli/v2"
+	"context"
+
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/report"
 	"github.com/flinksim/flinksim/internal/report/studies"
@@ -22,17 +24,17 @@ func sweepCommand() *cli.Command {
 		Flags: decisionFlags(folderFlag("out"),
 			varyFlag("try each of `PATH=A,B,C`, or of a range FROM..TO, FROM..TO:STEP or FROM..TO:xFACTOR; repeatable"),
 			&cli.StringFlag{Name: "edge", Usage: "find how far `PATH`, or PATH=FROM..TO, can go while [expect] holds"},
-			&cli.BoolFlag{Name: "rank", DisableDefaultText: true, Usage: "rank the assumed inputs by how much they move the verdict"},
+			&cli.BoolFlag{Name: "rank", HideDefault: true, Usage: "rank the assumed inputs by how much they move the verdict"},
 			&cli.StringSliceFlag{Name: "measure", Usage: "show `METRIC.STATISTIC`; repeatable", DefaultText: "those of [expect], and the usual ones"}),
 		Action: sweepScenario,
 	}
 }
 
 func varyFlag(usage string) cli.Flag {
-	return &cli.StringSliceFlag{Name: "vary", KeepSpace: true, Usage: usage}
+	return &cli.StringSliceFlag{Name: "vary", Usage: usage}
 }
 
-func variedAxes(c *cli.Context, base study.Base) ([]sweep.Axis, error) {
+func variedAxes(c *cli.Command, base study.Base) ([]sweep.Axis, error) {
 	var axes []sweep.Axis
 	for _, text := range c.StringSlice("vary") {
 		axis, err := sweep.ParseAxis(base, text)
@@ -44,7 +46,7 @@ func variedAxes(c *cli.Context, base study.Base) ([]sweep.Axis, error) {
 	return axes, nil
 }
 
-func sweepScenario(c *cli.Context) error {
+func sweepScenario(ctx context.Context, c *cli.Command) error {
 	out, err := newOutput(c, "out")
 	if err != nil {
 		return err
@@ -59,21 +61,21 @@ func sweepScenario(c *cli.Context) error {
 	}
 	switch vary, edge, rank := c.IsSet("vary"), c.IsSet("edge"), c.Bool("rank"); {
 	case vary && !edge && !rank:
-		return sweepGrid(out, s, measures)
+		return sweepGrid(ctx, out, s, measures)
 	case edge && !vary && !rank:
-		return answerSweep(out, s, 0, studies.Edge, func(runner study.Runner) (*sweep.Edge, error) {
-			return sweep.FindEdge(c.Context, runner, s.Base, c.String("edge"), measures)
+		return answerSweep(ctx, out, s, 0, studies.Edge, func(runner study.Runner) (*sweep.Edge, error) {
+			return sweep.FindEdge(ctx, runner, s.Base, c.String("edge"), measures)
 		})
 	case rank && !vary && !edge:
-		return answerSweep(out, s, 0, studies.Ranking, func(runner study.Runner) (*sweep.Ranking, error) {
-			return sweep.Rank(c.Context, runner, s.Base, measures)
+		return answerSweep(ctx, out, s, 0, studies.Ranking, func(runner study.Runner) (*sweep.Ranking, error) {
+			return sweep.Rank(ctx, runner, s.Base, measures)
 		})
 	}
-	return badInputf("sweep takes one of --vary PATH=A,B,C, --edge PATH and --rank; see %s --help", c.Command.HelpName)
+	return badInputf("sweep takes one of --vary PATH=A,B,C, --edge PATH and --rank; see %s --help", c.FullName())
 }
 
 // shownMeasures also has the subject evaluate its alert rules, if a measure needs them.
-func shownMeasures(c *cli.Context, s *subject) ([]study.Measure, error) {
+func shownMeasures(c *cli.Command, s *subject) ([]study.Measure, error) {
 	if !c.IsSet("measure") {
 		return study.Measures(s.Expect), nil
 	}
@@ -93,7 +95,7 @@ func shownMeasures(c *cli.Context, s *subject) ([]study.Measure, error) {
 	return measures, nil
 }
 
-func sweepGrid(out output, s subject, measures []study.Measure) error {
+func sweepGrid(ctx context.Context, out output, s subject, measures []study.Measure) error {
 	axes, err := variedAxes(out.c, s.Base)
 	if err != nil {
 		return err
@@ -106,12 +108,12 @@ func sweepGrid(out output, s subject, measures []study.Measure) error {
 	if err != nil {
 		return err
 	}
-	return answerSweep(out, s, points*header.Runs, studies.Sweep, func(runner study.Runner) (*sweep.Grid, error) {
-		return sweep.Run(out.c.Context, runner, s.Base, axes, measures)
+	return answerSweep(ctx, out, s, points*header.Runs, studies.Sweep, func(runner study.Runner) (*sweep.Grid, error) {
+		return sweep.Run(ctx, runner, s.Base, axes, measures)
 	})
 }
 
-func answerSweep[T any](out output, s subject, runs int, tell func(T) *report.Document, work func(study.Runner) (T, error)) error {
+func answerSweep[T any](ctx context.Context, out output, s subject, runs int, tell func(T) *report.Document, work func(study.Runner) (T, error)) error {
 	result, err := withProgress(out.c, s.runner, runs, work)
 	if err != nil {
 		return err
@@ -119,9 +121,9 @@ func answerSweep[T any](out output, s subject, runs int, tell func(T) *report.Do
 	var document *report.Document
 	if out.needsDocument() {
 		document = tell(result)
-		if err := addEvidence(out, document, s.runner, s.Base, "In detail: the scenario as it is"); err != nil {
+		if err := addEvidence(ctx, out, document, s.runner, s.Base, "In detail: the scenario as it is"); err != nil {
 			return err
 		}
 	}
-	return emit(out, document, result, s.Inputs)
+	return out.emit(ctx, document, result, s.Inputs)
 }

@@ -67,7 +67,7 @@ func (o output) reportTargets(others []target) (targets []target) {
 
 // printsTo reports whether standard output is redirected to the file at path.
 func (o output) printsTo(path string) bool {
-	stdout, ok := o.c.App.Writer.(*checkedWriter).to.(*os.File)
+	stdout, ok := o.c.Root().Writer.(*checkedWriter).to.(*os.File)
 	if !ok {
 		return false
 	}

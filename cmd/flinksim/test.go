@@ -1,9 +1,10 @@
 package main
 
 import (
+	"context"
 	"slices"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/files"
 	"github.com/flinksim/flinksim/internal/report"
@@ -25,7 +26,7 @@ func testCommand() *cli.Command {
 	}
 }
 
-func testScenarios(c *cli.Context) error {
+func testScenarios(ctx context.Context, c *cli.Command) error {
 	out, err := newOutput(c, "out")
 	if err != nil {
 		return err
@@ -45,7 +46,7 @@ func testScenarios(c *cli.Context) error {
 		tested := make([]studies.Tested, len(subjects))
 		for i, s := range subjects {
 			s.runner.Progress = counting.Progress
-			if tested[i], err = testOne(c, c.Args().Get(i), s); err != nil {
+			if tested[i], err = testOne(ctx, c.Args().Get(i), s); err != nil {
 				break
 			}
 		}
@@ -62,12 +63,12 @@ func testScenarios(c *cli.Context) error {
 		// The page tells the story of the first scenario that misses.
 		first := slices.IndexFunc(result.Scenarios, func(t studies.Tested) bool { return !t.Skipped && t.Holds == result.Holds })
 		var page report.Document
-		if err := addEvidence(out, &page, subjects[first].runner, subjects[first].Base, "In detail: "+c.Args().Get(first)); err != nil {
+		if err := addEvidence(ctx, out, &page, subjects[first].runner, subjects[first].Base, "In detail: "+c.Args().Get(first)); err != nil {
 			return err
 		}
 		document.Add(report.Detail(page.Blocks))
 	}
-	return judgement(result.Holds, emit(out, document, result, inputs))
+	return judgement(result.Holds, out.emit(ctx, document, result, inputs))
 }
 
 // planTest refuses what cannot be judged before anything runs, and returns the number of runs.
@@ -87,18 +88,18 @@ func planTest(subjects []subject) (total int, err error) {
 	return total, nil
 }
 
-func testOne(c *cli.Context, name string, s subject) (studies.Tested, error) {
+func testOne(ctx context.Context, name string, s subject) (studies.Tested, error) {
 	tested := studies.Tested{File: name, Built: s.Built, Skipped: len(s.Expect) == 0, Holds: true, Expect: study.Outcomes{}, Warnings: s.Warnings}
 	if tested.Skipped {
 		return tested, nil
 	}
-	sample, outcomes, err := s.runner.Test(c.Context, s.Built)
+	sample, outcomes, err := s.runner.Test(ctx, s.Built)
 	if err != nil {
 		return tested, err
 	}
 	tested.Summary, tested.Expect, tested.Holds = new(sample.Summary()), outcomes, outcomes.Hold()
 	if !tested.Holds {
-		tested.Cause, err = causeOfMiss(c, sample)
+		tested.Cause, err = causeOfMiss(ctx, sample)
 	}
 	return tested, err
 }

@@ -1,10 +1,11 @@
 package main
 
 import (
+	"context"
 	"slices"
 	"strings"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/human"
 	"github.com/flinksim/flinksim/internal/report"
@@ -30,7 +31,7 @@ func tuneCommand() *cli.Command {
 	}
 }
 
-func tuneScenarios(c *cli.Context) error {
+func tuneScenarios(ctx context.Context, c *cli.Command) error {
 	out, err := newOutput(c, "report")
 	if err != nil {
 		return err
@@ -51,14 +52,14 @@ func tuneScenarios(c *cli.Context) error {
 		jobs = append(jobs, tune.Scenario{Base: s.Base, Observe: s.runner.Observe})
 	}
 	result, err := withProgress(c, subjects[0].runner, 0, func(runner study.Runner) (*tune.Result, error) {
-		return tune.Search(c.Context, runner, jobs, options)
+		return tune.Search(ctx, runner, jobs, options)
 	})
 	if err != nil {
 		return err
 	}
 	var cause []string
 	if i := slices.IndexFunc(result.Scenarios, func(s tune.Judgement) bool { return !s.After.Hold() && s.Sample != nil }); i >= 0 {
-		if cause, err = causeOfMiss(c, result.Scenarios[i].Sample); err != nil {
+		if cause, err = causeOfMiss(ctx, result.Scenarios[i].Sample); err != nil {
 			return err
 		}
 	}
@@ -67,17 +68,17 @@ func tuneScenarios(c *cli.Context) error {
 	if writes {
 		document.Add(report.Brief{report.Paragraph("Wrote " + path + ".")})
 	}
-	err = addEvidence(out, document, subjects[0].runner, result.Tuned, "In detail: "+jobs[0].Scenario.Name+" with these settings")
+	err = addEvidence(ctx, out, document, subjects[0].runner, result.Tuned, "In detail: "+jobs[0].Scenario.Name+" with these settings")
 	if err == nil && writes {
 		err = result.Tuned.File.Save(path, result.Comments(), inputs...)
 	}
 	if err != nil {
 		return err
 	}
-	return judgement(result.Met, emit(out, document, result, inputs))
+	return judgement(result.Met, out.emit(ctx, document, result, inputs))
 }
 
-func tuneOptions(c *cli.Context, base study.Base) (options tune.Options, err error) {
+func tuneOptions(c *cli.Command, base study.Base) (options tune.Options, err error) {
 	allowed := strings.FieldsFunc(strings.Join(c.StringSlice("allow"), ","), func(r rune) bool { return r == ',' || r == ' ' })
 	known := []string{"parallelism", "spares"}
 	for _, what := range allowed {

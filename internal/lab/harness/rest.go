@@ -22,11 +22,11 @@ import (
 // restClient is the address of the lab's own JobManager.
 type restClient string
 
-func get[Reply any](ctx context.Context, c restClient, path string) (Reply, error) {
-	return call[Reply](ctx, c, http.MethodGet, path, nil)
+func (c restClient) get[Reply any](ctx context.Context, path string) (Reply, error) {
+	return c.call[Reply](ctx, http.MethodGet, path, nil)
 }
 
-func call[Reply any](ctx context.Context, c restClient, method, path string, body []byte) (Reply, error) {
+func (c restClient) call[Reply any](ctx context.Context, method, path string, body []byte) (Reply, error) {
 	var reply Reply
 	request, err := http.NewRequestWithContext(ctx, method, string(c)+path, bytes.NewReader(body))
 	if err != nil {
@@ -48,7 +48,7 @@ type jobStatus struct{ ID, Status string }
 
 // jobs returns one for each submission.
 func (c restClient) jobs(ctx context.Context) ([]jobStatus, error) {
-	reply, err := get[struct{ Jobs []jobStatus }](ctx, c, "/jobs")
+	reply, err := c.get[struct{ Jobs []jobStatus }](ctx, "/jobs")
 	return reply.Jobs, err
 }
 
@@ -65,17 +65,17 @@ func (c restClient) savepoint(ctx context.Context, format model.SavepointFormat,
 		action = "/stop"
 	}
 	body := fmt.Appendf(nil, `{"formatType": %q}`, strings.ToUpper(string(format)))
-	accepted, err := call[struct {
+	accepted, err := c.call[struct {
 		ID string `json:"request-id"`
-	}](ctx, c, http.MethodPost, job+action, body)
+	}](ctx, http.MethodPost, job+action, body)
 	if err != nil {
 		return "", err
 	}
 	for {
-		progress, err := get[struct {
+		progress, err := c.get[struct {
 			Status    struct{ ID string }
 			Operation struct{ Location string }
-		}](ctx, c, job+"/savepoints/"+accepted.ID)
+		}](ctx, job+"/savepoints/"+accepted.ID)
 		if err != nil || progress.Status.ID == "COMPLETED" {
 			return progress.Operation.Location, err
 		}
@@ -117,11 +117,11 @@ func (c restClient) readSnapshots(ctx context.Context, run *observe.Run) error {
 }
 
 func (c restClient) readJobSnapshots(ctx context.Context, job string, run *observe.Run) error {
-	graph, err := get[struct{ Vertices []struct{ ID string } }](ctx, c, job)
+	graph, err := c.get[struct{ Vertices []struct{ ID string } }](ctx, job)
 	if err != nil {
 		return err
 	}
-	statistics, err := get[struct{ History []checkpointStats }](ctx, c, job+"/checkpoints")
+	statistics, err := c.get[struct{ History []checkpointStats }](ctx, job+"/checkpoints")
 	if err != nil {
 		return err
 	}
@@ -151,13 +151,13 @@ func (c restClient) readJobSnapshots(ctx context.Context, job string, run *obser
 // readPhases raises each phase to that of one vertex's slowest subtask.
 func (c restClient) readPhases(ctx context.Context, path string, to *recording.Completion) error {
 	type spread struct{ Max millis }
-	details, err := get[struct {
+	details, err := c.get[struct {
 		Summary struct {
 			StartDelay spread `json:"start_delay"`
 			Alignment  struct{ Duration spread }
 			Snapshot   struct{ Sync, Async spread } `json:"checkpoint_duration"`
 		}
-	}](ctx, c, path)
+	}](ctx, path)
 	s := details.Summary
 	to.StartDelay = max(to.StartDelay, s.StartDelay.Max.seconds())
 	to.Alignment = max(to.Alignment, s.Alignment.Duration.Max.seconds())

@@ -49,7 +49,7 @@ type statisticsReply struct {
 
 func (r *reader) checkpoints(ctx context.Context, path string, job *reading.Job) error {
 	path += "/checkpoints"
-	settings, err := get[reading.Checkpointing](ctx, r.Client, path+"/config", nil)
+	settings, err := r.get[reading.Checkpointing](ctx, path+"/config", nil)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (r *reader) checkpoints(ctx context.Context, path string, job *reading.Job)
 		return nil
 	}
 	job.Checkpointing = &settings
-	reply, err := get[statisticsReply](ctx, r.Client, path, nil)
+	reply, err := r.get[statisticsReply](ctx, path, nil)
 	if job.CheckpointsUnread = err != nil; err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (r *reader) parts(ctx context.Context, path string, checkpoints []reading.C
 		if !c.Completed {
 			continue
 		}
-		reply, err := get[checkpointReply](ctx, r.Client, fmt.Sprintf("%s/details/%d", path, c.ID), nil)
+		reply, err := r.get[checkpointReply](ctx, fmt.Sprintf("%s/details/%d", path, c.ID), nil)
 		if answered(err, http.StatusNotFound) {
 			// It has left the history since.
 			continue
@@ -126,11 +126,11 @@ func (r *reader) uploadTimes(ctx context.Context, path string, checkpoints []rea
 			return cmp.Or(cmp.Compare(c.Parts[b].Uploaded, c.Parts[a].Uploaded), cmp.Compare(a, b))
 		})
 		for _, vertex := range largest[:min(len(largest), timedVertices)] {
-			reply, err := get[struct {
+			reply, err := r.get[struct {
 				Summary struct {
 					Phases struct{ Async struct{ Max reading.Millis } } `json:"checkpoint_duration"`
 				}
-			}](ctx, r.Client, fmt.Sprintf("%s/details/%d/subtasks/%s", path, c.ID, vertex), nil)
+			}](ctx, fmt.Sprintf("%s/details/%d/subtasks/%s", path, c.ID, vertex), nil)
 			if err != nil && !answered(err, http.StatusNotFound) {
 				return err
 			}

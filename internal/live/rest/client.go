@@ -162,7 +162,7 @@ func answered(err error, code int) bool {
 }
 
 // get decodes the reply to a path below the base address.
-func get[Reply any](ctx context.Context, c *Client, path string, query url.Values) (Reply, error) {
+func (c *Client) get[Reply any](ctx context.Context, path string, query url.Values) (Reply, error) {
 	var reply Reply
 	address := c.base.JoinPath(path)
 	if len(query) > 0 {

@@ -77,9 +77,9 @@ func (r *reader) optional(what string, err error) error {
 }
 
 func (r *reader) cluster(ctx context.Context) (reading.Cluster, error) {
-	dashboard, err := get[struct {
+	dashboard, err := r.get[struct {
 		Version string `json:"flink-version"`
-	}](ctx, r.Client, "/config", nil)
+	}](ctx, "/config", nil)
 	if err != nil {
 		return reading.Cluster{}, err
 	}
@@ -93,7 +93,7 @@ func (r *reader) cluster(ctx context.Context) (reading.Cluster, error) {
 }
 
 func (r *reader) config(ctx context.Context, cluster *reading.Cluster) error {
-	entries, err := get[[]options.Entry](ctx, r.Client, "/jobmanager/config", nil)
+	entries, err := r.get[[]options.Entry](ctx, "/jobmanager/config", nil)
 	cluster.Config, r.fetchInterval = simulated(cluster.Flink, entries), fetchInterval(entries)
 	return err
 }
@@ -102,13 +102,13 @@ func (r *reader) config(ctx context.Context, cluster *reading.Cluster) error {
 var elasticID = regexp.MustCompile(`-taskmanager-\d+-\d+$|^container_`)
 
 func (r *reader) taskManagers(ctx context.Context, cluster *reading.Cluster) error {
-	reply, err := get[struct {
+	reply, err := r.get[struct {
 		TaskManagers []struct {
 			ID                     string
 			SlotsNumber, FreeSlots int
 			MemoryConfiguration    struct{ TaskHeap, ManagedMemory model.Bytes }
 		}
-	}](ctx, r.Client, "/taskmanagers", nil)
+	}](ctx, "/taskmanagers", nil)
 	for _, manager := range reply.TaskManagers {
 		cluster.TaskManagers++
 		cluster.FreeSlots += manager.FreeSlots
@@ -125,14 +125,14 @@ func (r *reader) taskManagers(ctx context.Context, cluster *reading.Cluster) err
 var jobID = regexp.MustCompile(`^[0-9A-Za-z]+$`)
 
 func (r *reader) jobs(ctx context.Context) ([]reading.Job, error) {
-	overview, err := get[struct {
+	overview, err := r.get[struct {
 		Jobs []struct {
 			ID      string `json:"jid"`
 			Name    string
 			State   reading.State
 			Started reading.Instant `json:"start-time"`
 		}
-	}](ctx, r.Client, "/jobs/overview", nil)
+	}](ctx, "/jobs/overview", nil)
 	if err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ type jobReply struct {
 var firstWord = regexp.MustCompile(`^[A-Za-z_]*`)
 
 func (r *reader) graph(ctx context.Context, path string, job *reading.Job) error {
-	reply, err := get[jobReply](ctx, r.Client, path, nil)
+	reply, err := r.get[jobReply](ctx, path, nil)
 	if err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (r *reader) subtasks(ctx context.Context, path string, job *reading.Job) er
 	managers := map[string]bool{}
 	for i := range job.Vertices {
 		v := &job.Vertices[i]
-		reply, err := get[vertexReply](ctx, r.Client, path+"/vertices/"+v.ID, nil)
+		reply, err := r.get[vertexReply](ctx, path+"/vertices/"+v.ID, nil)
 		if err != nil {
 			return err
 		}
@@ -124,11 +124,11 @@ func (r *reader) subtasks(ctx context.Context, path string, job *reading.Job) er
 }
 
 func (r *reader) restartStrategy(ctx context.Context, path string, job *reading.Job) error {
-	reply, err := get[struct {
+	reply, err := r.get[struct {
 		Execution struct {
 			Restart string `json:"restart-strategy"`
 		} `json:"execution-config"`
-	}](ctx, r.Client, path+"/config", nil)
+	}](ctx, path+"/config", nil)
 	job.Restart = reply.Execution.Restart
 	return err
 }
@@ -140,9 +140,9 @@ type exceptionReply struct {
 }
 
 func (r *reader) failures(ctx context.Context, path string, job *reading.Job) error {
-	reply, err := get[struct {
+	reply, err := r.get[struct {
 		ExceptionHistory struct{ Entries []exceptionReply }
-	}](ctx, r.Client, path+"/exceptions", nil)
+	}](ctx, path+"/exceptions", nil)
 	job.FailuresUnread = err != nil
 	for _, entry := range slices.Backward(reply.ExceptionHistory.Entries) {
 		cause := entry

@@ -39,7 +39,7 @@ type metricReply struct {
 // spreads returns the wanted metrics of an aggregating endpoint, by id. It asks for the list first, because Flink
 // answers a query with nothing at all if it lacks one of the metrics named.
 func (r *reader) spreads(ctx context.Context, path string, wanted func(id string) bool) (map[string]reading.Spread, error) {
-	listed, err := get[[]metricReply](ctx, r.Client, path, nil)
+	listed, err := r.get[[]metricReply](ctx, path, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (r *reader) spreads(ctx context.Context, path string, wanted func(id string
 	slices.Sort(ids)
 	spreads := map[string]reading.Spread{}
 	for _, batch := range batches(ids) {
-		values, err := get[[]metricReply](ctx, r.Client, path, url.Values{"get": {strings.Join(batch, ",")}})
+		values, err := r.get[[]metricReply](ctx, path, url.Values{"get": {strings.Join(batch, ",")}})
 		if err != nil {
 			return nil, err
 		}

@@ -90,7 +90,7 @@ func (r *reader) sample(ctx context.Context, path string, job *reading.Job, expe
 
 // clock returns a sample with only the job's own metrics.
 func (r *reader) clock(ctx context.Context, path string) (reading.Sample, error) {
-	metrics, err := get[[]metricReply](ctx, r.Client, path+"/metrics", url.Values{"get": {"uptime,numRestarts"}})
+	metrics, err := r.get[[]metricReply](ctx, path+"/metrics", url.Values{"get": {"uptime,numRestarts"}})
 	if r.Progress != nil {
 		r.Progress(1)
 	}
