@@ -22,6 +22,8 @@ type recorder struct {
 	generation int
 	// last is each cohort's latest sample, so that an unchanged one is not repeated.
 	last map[*cohort]TaskSample
+	// marks is kept for its memory.
+	marks []watermark
 	// sized is true once the trace is known to fit. Until then a long one is only counted, so that a refusal takes
 	// little memory: dropped is the entries that are gone, and droppedTasks those of Tasks.
 	sized                 bool
@@ -143,12 +145,12 @@ func (r *run) recordTasks(g *group) {
 		// Doubling, since append grows a long slice by only a quarter.
 		rec.Tasks = slices.Grow(rec.Tasks, len(rec.Tasks)+len(g.cohorts))
 	}
-	frontier, speed := r.frontier(g), watermarkSpeed(g)
+	rec.marks = r.watermarks(rec.marks[:0], g)
 	attempts := r.attemptsNow()
-	for _, c := range g.cohorts {
+	for i, c := range g.cohorts {
 		sample := r.sampleOf(g, c)
-		sample.WatermarkSpeed, sample.Attempt = speed, max(attempts[layout.First(g.regions)], 0)
-		sample.At, sample.Watermark, sample.Lag = r.Now, frontier, c.LagAt(r.Now)
+		sample.WatermarkSpeed, sample.Attempt = rec.marks[i].speed, max(attempts[layout.First(g.regions)], 0)
+		sample.At, sample.Watermark, sample.Lag = r.Now, rec.marks[i].at, c.LagAt(r.Now)
 		if sample.follows(rec.last[c]) {
 			continue
 		}
@@ -212,23 +214,6 @@ func (r *run) sampleOf(g *group, c *cohort) TaskSample {
 		}
 	}
 	return sample
-}
-
-// watermarkSpeed returns how fast the slowest part of a group works through its input's time.
-func watermarkSpeed(g *group) float64 {
-	if g.net.Calm() {
-		return 1
-	}
-	speed := math.Inf(1)
-	for _, c := range g.cohorts {
-		if c.usual > 0 {
-			speed = min(speed, float64(c.Rate/c.usual))
-		}
-	}
-	if math.IsInf(speed, 1) {
-		return 1
-	}
-	return speed
 }
 
 func (r *run) recordEnd() {

@@ -63,3 +63,19 @@ func TestEachRegionHasItsOwnDelay(t *testing.T) {
 		}
 	}
 }
+
+func TestASlowRegionHoldsBackOnlyItsOwnWatermark(t *testing.T) {
+	slow := fault(model.Slowdown, minute, 5*minute)
+	slow.Subtask, slow.Factor = 1, 0.1
+	for by, wantOthersHeld := range map[model.Partitioning]bool{model.Forward: false, model.Rebalance: true} {
+		var delays [2]time.Duration
+		for _, s := range traced(t, pipeline(model.Flink120, 2, by, checkpointed("1min"), slow), 0).Trace.Tasks {
+			for subtask := range s.Subtasks.All() {
+				delays[subtask] = max(delays[subtask], s.At-s.Watermark)
+			}
+		}
+		if delays[1] < 3*minute || (delays[0] > second) != wantOthersHeld {
+			t.Errorf("with a %s edge, the subtasks' watermarks fall behind by %v", by, delays)
+		}
+	}
+}

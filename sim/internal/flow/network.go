@@ -74,6 +74,9 @@ func (n *Node) Input(edge *Edge, sender *Node) *Link {
 // Inputs returns the links that end at n. A source has none.
 func (n *Node) Inputs() []Link { return n.inputs }
 
+// Calm is [Network.Calm] for one node and its outgoing links.
+func (n *Node) Calm() bool { return n.calm }
+
 // Queued returns the records that are on their way to n.
 func (n *Node) Queued() (records model.Records) {
 	for i := range n.inputs {
