@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/urfave/cli/v3"
 
 	"github.com/flinksim/flinksim/internal/human"
@@ -32,6 +33,8 @@ func completeCommand(_ context.Context, c *cli.Command) {
 	words := flagNames(c)
 	if strings.Contains(c.ArgsUsage, "SCENARIO") || c.Name == "init" {
 		local, _ := filepath.Glob("*.toml")
+		// The script puts a word on the command line unquoted, so other names are left to the shell.
+		local = slices.DeleteFunc(local, func(name string) bool { return shellescape.Quote(name) != name })
 		words = slices.Concat(words, scenarios.Builtins(), local)
 	}
 	fmt.Fprintln(c.Root().Writer, strings.Join(words, "\n"))

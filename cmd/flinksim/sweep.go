@@ -25,7 +25,7 @@ func sweepCommand() *cli.Command {
 			varyFlag("try each of `PATH=A,B,C`, or of a range FROM..TO, FROM..TO:STEP or FROM..TO:xFACTOR; repeatable"),
 			&cli.StringFlag{Name: "edge", Usage: "find how far `PATH`, or PATH=FROM..TO, can go while [expect] holds"},
 			&cli.BoolFlag{Name: "rank", HideDefault: true, Usage: "rank the assumed inputs by how much they move the verdict"},
-			&cli.StringSliceFlag{Name: "measure", Usage: "show `METRIC.STATISTIC`; repeatable", DefaultText: "those of [expect], and the usual ones"}),
+			&cli.StringSliceFlag{Name: "measure", Config: cli.StringConfig{TrimSpace: true}, Usage: "show `METRIC.STATISTIC`; repeatable", DefaultText: "those of [expect], and the usual ones"}),
 		Action: sweepScenario,
 	}
 }

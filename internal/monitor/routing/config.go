@@ -170,12 +170,13 @@ func (f receiverFile) read() (*receiver, error) {
 
 // withoutValues words a decoder's error anew, because the decoder quotes what it cannot read, and that may be a secret.
 func withoutValues(err error) error {
+	plainWords := regexp.MustCompile(`^[a-zA-Z ,':<>{}\[\]%-]+$`)
 	if problem, ok := errors.AsType[*yaml.LoadError](err); ok {
 		line := problem.Mark.Line
 		switch found := regexp.MustCompile(`^field (\w+) not found`).FindStringSubmatch(problem.Message); {
 		case found != nil:
 			return fmt.Errorf("line %d: unknown key %q", line, found[1])
-		case problem.Stage == yaml.ScannerStage || problem.Stage == yaml.ParserStage:
+		case (problem.Stage == yaml.ScannerStage || problem.Stage == yaml.ParserStage) && plainWords.MatchString(problem.Message):
 			return fmt.Errorf("line %d: not valid YAML: %s", line, problem.Message)
 		case problem.Stage != yaml.ConstructorStage:
 		case strings.Contains(problem.Message, "duration"):
