@@ -19,7 +19,7 @@ func (w watermark) with(other watermark) watermark {
 // watermarks appends one for each of a group's cohorts. Those that no channel connects are in different regions, and
 // do not hold each other back.
 func (r *run) watermarks(marks []watermark, g *group) []watermark {
-	r.frontier(g)
+	r.frontier(g) // It sets each cohort's oldest.
 	for _, c := range g.cohorts {
 		mark := watermark{c.oldest, math.Inf(1), c.Calm()}
 		if c.usual > 0 {

@@ -66,9 +66,7 @@ func badInput(err error) error {
 	return inputError{err}
 }
 
-func badInputf(format string, args ...any) error {
-	return badInput(fmt.Errorf(format, args...))
-}
+func badInputf(format string, args ...any) error { return badInput(fmt.Errorf(format, args...)) }
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -71,10 +71,8 @@ func newOutput(c *cli.Command, folderFlag string) (output, error) {
 	return o, o.checkTargets(nil)
 }
 
-// needsDocument is false when [emit] will use the JSON alone.
-func (o output) needsDocument() bool {
-	return o.format != formatJSON || o.folder != ""
-}
+// needsDocument is false when [output.emit] will use the JSON alone.
+func (o output) needsDocument() bool { return o.format != formatJSON || o.folder != "" }
 
 // emit prints the document, or data as JSON, and writes the report if there is a folder. It replaces none of inputs.
 func (o output) emit[Data any](ctx context.Context, document *report.Document, data Data, inputs []string) error {

@@ -28,9 +28,6 @@ func packCommand() *cli.Command {
 }
 
 func writePack(_ context.Context, c *cli.Command) error {
-	if c.Args().Present() {
-		return badInputf("pack takes no argument; name the folder with --out DIR")
-	}
 	folder := cmp.Or(c.String("out"), defaultPackFolder)
 	if info, err := os.Stat(folder); err == nil && !info.IsDir() {
 		return badInputf("--out %s is a file; name a folder", folder)
