@@ -14,6 +14,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/urfave/cli/v3"
 
+	"github.com/flinksim/flinksim/internal/files"
 	"github.com/flinksim/flinksim/internal/human"
 	"github.com/flinksim/flinksim/internal/printable"
 	"github.com/flinksim/flinksim/internal/report"
@@ -100,7 +101,15 @@ func (o output) emit[Data any](ctx context.Context, document *report.Document, d
 }
 
 func (o output) writeFolder(ctx context.Context, document *report.Document, inputs []string) error {
-	missing, err := document.WriteFolder(ctx, o.folder, inputs)
+	all, missing, err := document.Files()
+	if err != nil {
+		return err
+	}
+	backups, err := files.ReplaceSet(ctx, o.folder, all, inputs)
+	for _, backup := range backups {
+		fmt.Fprintf(o.c.Root().ErrWriter, "flinksim: warning: a file that may be your work was in the report's way, and is now %s\n",
+			printable.Line(backup))
+	}
 	if err != nil {
 		return err
 	}

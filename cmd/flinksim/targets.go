@@ -49,7 +49,7 @@ func (o output) reportTargets(others []target) (targets []target) {
 	if o.folder == "" {
 		return nil
 	}
-	names := []string{report.PageName}
+	names := []string{report.PageName, files.RecordName}
 	for _, other := range others {
 		names = append(names, filepath.Base(other.path))
 	}

@@ -33,10 +33,7 @@ func CheckOutput(path string, inputs []string) error {
 // Write replaces path with data in one step, making its folder if need be. On an error, whatever was at path stays.
 // It refuses to replace any of inputs.
 func Write(path string, data []byte, inputs []string) error {
-	return Stream(path, inputs, func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	})
+	return Stream(path, inputs, writing(data))
 }
 
 // Stream is [Write] for output that is too large to hold. The writer is buffered.
@@ -44,10 +41,12 @@ func Stream(path string, inputs []string, write func(io.Writer) error) error {
 	if err := CheckOutput(path, inputs); err != nil {
 		return err
 	}
-	if err := replace(path, write); err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, withoutPath(err))
+	d, err := newDraft(path, write)
+	defer d.discard()
+	if err == nil {
+		err = d.commit()
 	}
-	return nil
+	return cannotWrite(path, err)
 }
 
 // Create is [Write] for a file that must not exist yet.
@@ -58,28 +57,54 @@ func Create(path string, data []byte) error {
 	return Write(path, data, nil)
 }
 
-func replace(path string, write func(io.Writer) error) error {
+// draft is new content that is on the disk beside its file. It is the zero value once a device or a pipe has taken it.
+type draft struct {
+	// path is the file to replace, with links followed.
+	path, temporary string
+}
+
+func newDraft(path string, write func(io.Writer) error) (draft, error) {
 	mode := fs.FileMode(0o666)
 	if old, err := os.Stat(path); err == nil {
 		if !old.Mode().IsRegular() {
 			// A rename would put a file in the place of a device or a pipe.
-			return fill(path, mode, write)
+			return draft{}, fill(path, mode, write)
 		}
 		mode = old.Mode().Perm()
 		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return err
+			return draft{}, err
 		}
 	}
 	folder := filepath.Dir(path)
 	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return draft{}, err
+	}
+	d := draft{path, filepath.Join(folder, ".flinksim-"+rand.Text())}
+	return d, fill(d.temporary, mode, write)
+}
+
+func (d draft) commit() error {
+	if d == (draft{}) {
+		return nil
+	}
+	return os.Rename(d.temporary, d.path)
+}
+
+// discard removes what a draft that was not committed has left.
+func (d draft) discard() { _ = os.Remove(d.temporary) }
+
+func cannotWrite(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot write %s: %w", path, withoutPath(err))
+}
+
+func writing(data []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(data)
 		return err
 	}
-	draft := filepath.Join(folder, ".flinksim-"+rand.Text())
-	defer os.Remove(draft)
-	if err := fill(draft, mode, write); err != nil {
-		return err
-	}
-	return os.Rename(draft, path)
 }
 
 func fill(path string, mode fs.FileMode, write func(io.Writer) error) error {

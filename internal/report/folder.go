@@ -1,10 +1,7 @@
 package report
 
 import (
-	"bufio"
 	"bytes"
-	"context"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,25 +19,14 @@ const PageName = "report.html"
 // MayWrite reports whether a report can have a file of this name.
 func MayWrite(name string) bool {
 	name = strings.ToLower(name)
-	return name == PageName || filepath.Ext(name) == ".svg" || filepath.Ext(name) == ".png"
+	return name == PageName || name == files.RecordName || filepath.Ext(name) == ".svg" || filepath.Ext(name) == ".png"
 }
 
-// WriteFolder writes the page, and each figure as SVG and PNG, and refuses to replace any of inputs. It replaces no
-// file until all are written. It returns the characters that the PNGs lack, because no installed font has them.
-func (d *Document) WriteFolder(ctx context.Context, folder string, inputs []string) (missing []rune, err error) {
+// Files draws the page, and each figure as SVG and PNG. It also returns the characters that the PNGs lack, because no
+// installed font has them.
+func (d *Document) Files() (all []files.File, missing []rune, err error) {
 	figures := d.Figures()
-	var names []string
-	for _, figure := range figures {
-		names = append(names, figure.Name+".svg", figure.Name+".png")
-	}
-	names = append(names, PageName)
-	for _, name := range names {
-		if err := files.CheckOutput(filepath.Join(folder, name), inputs); err != nil {
-			return nil, err
-		}
-	}
-
-	contents := make([][]byte, len(names))
+	all = make([]files.File, 2*len(figures)+1)
 	missingIn := make([][]rune, len(figures))
 	svgs := map[*plots.Figure]func() []byte{}
 	for _, figure := range figures {
@@ -49,44 +35,20 @@ func (d *Document) WriteFolder(ctx context.Context, folder string, inputs []stri
 	var group errgroup.Group
 	for i, figure := range figures {
 		group.Go(func() (err error) {
-			contents[2*i] = svgs[figure]()
-			contents[2*i+1], missingIn[i], err = figure.PNG()
+			all[2*i] = files.File{Name: figure.Name + ".svg", Data: svgs[figure]()}
+			all[2*i+1].Name = figure.Name + ".png"
+			all[2*i+1].Data, missingIn[i], err = figure.PNG()
 			return err
 		})
 	}
 	group.Go(func() error {
 		var page bytes.Buffer
 		err := d.writePage(&page, func(figure *plots.Figure) []byte { return svgs[figure]() })
-		contents[len(names)-1] = page.Bytes()
+		all[len(all)-1] = files.File{Name: PageName, Data: page.Bytes()}
 		return err
 	})
 	if err := group.Wait(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-
-	if err := writeTogether(folder, names, contents); err != nil {
-		return nil, err
-	}
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(missingIn...)))), nil
-}
-
-// writeTogether writes each file inside the writing of the one before, so that every draft is on the disk before the
-// first replaces anything. A full disk then cannot leave a report that is half old and half new.
-func writeTogether(folder string, names []string, contents [][]byte) error {
-	if len(names) == 0 {
-		return nil
-	}
-	return files.Stream(filepath.Join(folder, names[0]), nil, func(w io.Writer) error {
-		_, err := w.Write(contents[0])
-		if buffered, ok := w.(*bufio.Writer); ok && err == nil {
-			err = buffered.Flush()
-		}
-		if err != nil {
-			return err
-		}
-		return writeTogether(folder, names[1:], contents[1:])
-	})
+	return all, slices.Compact(slices.Sorted(slices.Values(slices.Concat(missingIn...)))), nil
 }

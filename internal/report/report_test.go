@@ -2,14 +2,10 @@ package report
 
 import (
 	"bytes"
-	"context"
 	"encoding/csv"
-	"errors"
 	"html"
 	"io"
 	"math"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -22,7 +18,6 @@ import (
 	"github.com/yuin/goldmark/v2/parser"
 	markup "github.com/yuin/goldmark/v2/renderer/html"
 
-	"github.com/flinksim/flinksim/internal/files"
 	"github.com/flinksim/flinksim/plots"
 )
 
@@ -176,28 +171,16 @@ func TestCSVHoldsNoFormula(t *testing.T) {
 	}
 }
 
-func TestFolderIsLeftAloneWhenItCannotBeWrittenWhole(t *testing.T) {
-	folder := t.TempDir()
-	input := filepath.Join(folder, PageName)
-	if err := os.WriteFile(input, []byte("mine"), 0o666); err != nil {
-		t.Fatal(err)
+func TestFilesAreThePageAndEachFigureTwice(t *testing.T) {
+	all, missing, err := sample().Files()
+	starts := map[string]string{"bars.svg": "<?xml", "bars.png": "\x89PNG", PageName: "<!doctype html>"}
+	if err != nil || len(missing) > 0 || len(all) != len(starts) {
+		t.Fatalf("error %v, missing %q, %d files", err, missing, len(all))
 	}
-	names := func() []string { found, _ := filepath.Glob(filepath.Join(folder, "*")); return found }
-
-	_, err := sample().WriteFolder(t.Context(), folder, []string{input})
-	if _, refused := errors.AsType[*files.InputError](err); !refused || len(names()) != 1 {
-		t.Errorf("over an input: error %v, files %v", err, names())
-	}
-	interrupted, cancel := context.WithCancel(t.Context())
-	cancel()
-	if _, err := sample().WriteFolder(interrupted, folder, nil); err == nil || len(names()) != 1 {
-		t.Errorf("interrupted: error %v, files %v", err, names())
-	}
-	if err := writeTogether(folder, []string{"first", PageName + "/not-a-folder"}, make([][]byte, 2)); err == nil || len(names()) != 1 {
-		t.Errorf("the last file fails: error %v, files %v", err, names())
-	}
-	if _, err := sample().WriteFolder(t.Context(), folder, nil); err != nil || len(names()) != 3 {
-		t.Errorf("error %v, files %v", err, names())
+	for _, file := range all {
+		if start, known := starts[file.Name]; !known || !MayWrite(file.Name) || !bytes.HasPrefix(file.Data, []byte(start)) {
+			t.Errorf("%s begins %.20q", file.Name, file.Data)
+		}
 	}
 }
 
