@@ -21,75 +21,34 @@ type attempt struct {
 	generation  int
 	subtasks    []int
 	hasConsumer bool
-	steps       timeline[step]
+	steps       steps
 	// deployed is when its metrics were registered, or [model.Never].
 	deployed time.Duration
 	// taskLabels and operatorLabels are what its series of those scopes share.
 	taskLabels, operatorLabels func() labels.Labels
 }
 
-// step is a sample, with the totals at its start.
-type step struct {
-	*sim.TaskSample
-	totals [totalCount]float64
-}
-
-// total is a figure that adds up over an attempt.
-type total int
-
-const (
-	recordsIn total = iota
-	recordsOut
-	// received and sent count only what crosses the network, as a task's metrics do.
-	received
-	sent
-	idleSeconds
-	backPressuredSeconds
-	totalCount
-)
-
-func (s *step) rate(of total) float64 {
-	if s.State != sim.TaskRunning {
-		return 0
+func (a *attempt) add(at time.Duration, sample *sim.TaskSample) {
+	if last := len(a.steps.values) - 1; last >= 0 && steady(sample) && essence(sample) == essence(a.steps.values[last]) {
+		return
 	}
-	switch of {
-	case recordsIn, received:
-		return float64(s.In)
-	case recordsOut, sent:
-		return float64(s.Out)
-	case idleSeconds:
-		return max(0, 1-s.Busy-s.BackPressured)
-	default:
-		return s.BackPressured
+	a.steps.add(at, sample)
+	if sample.State != sim.TaskAbsent {
+		a.deployed = min(a.deployed, at)
 	}
 }
 
 func (a *attempt) total(of total, t time.Duration) float64 {
-	if of == received && a.isSource() || of == sent && !a.hasConsumer {
+	switch {
+	case of == received && a.isSource(), of == sent && !a.hasConsumer:
 		return 0
-	}
-	if of == recordsOut && a.isSource() {
+	case of == sent:
+		of = recordsOut
+	case of == received, of == recordsOut && a.isSource():
 		// The source itself passes every record on. Selectivity is that of the operators chained to it.
 		of = recordsIn
 	}
-	s, since := a.steps.at(t)
-	return s.totals[of] + s.rate(of)*max(0, t-since).Seconds()
-}
-
-func (a *attempt) add(at time.Duration, sample *sim.TaskSample) {
-	next := step{TaskSample: sample}
-	if last := len(a.steps.times) - 1; last >= 0 {
-		if steady(sample) && essence(sample) == essence(a.steps.values[last].TaskSample) {
-			return
-		}
-		for of := range totalCount {
-			next.totals[of] = a.total(of, at)
-		}
-	}
-	a.steps.set(at, next)
-	if sample.State != sim.TaskAbsent {
-		a.deployed = min(a.deployed, at)
-	}
+	return a.steps.total(of, t)
 }
 
 // findAttempts starts with one attempt for each operator, and splits one whenever a sample names only some of its
@@ -109,10 +68,19 @@ func (s *Store) findAttempts() []*attempt {
 	}
 	all := slices.DeleteFunc(b.all, func(a *attempt) bool { return a.deployed >= a.to })
 	hosts := s.findHosts()
+	// Thousands of failover regions go through attempts with the same labels.
+	type key struct{ operator, number, submission int }
+	labelled := map[key]*attempt{}
 	for i, a := range all {
 		a.Name, a.Members, a.from = "task"+strconv.Itoa(i), len(a.subtasks), a.deployed
 		a.describe = a.describeWindow
 		a.identities = sync.OnceValue(func() []labels.Labels { return a.findIdentities(hosts) })
+		k := key{a.operator, a.number, s.submissionAt(a.deployed)}
+		if like := labelled[k]; like != nil {
+			a.taskLabels, a.operatorLabels = like.taskLabels, like.operatorLabels
+			continue
+		}
+		labelled[k] = a
 		a.taskLabels = sync.OnceValue(func() labels.Labels { return a.findLabels(false) })
 		a.operatorLabels = sync.OnceValue(func() labels.Labels { return a.findLabels(true) })
 	}
@@ -180,15 +148,26 @@ func (b *attemptFinder) touched(current []*attempt, named sim.Subtasks) []*attem
 			continue
 		}
 		rest := *a
-		rest.steps = timeline[step]{slices.Clone(a.steps.times), slices.Clone(a.steps.values)}
-		rest.subtasks = slices.DeleteFunc(slices.Clone(a.subtasks), named.Has)
-		a.subtasks = slices.DeleteFunc(a.subtasks, func(i int) bool { return !named.Has(i) })
+		rest.steps = a.steps.clone()
+		a.subtasks, rest.subtasks = divide(a.subtasks, named)
 		for _, i := range rest.subtasks {
 			current[i] = &rest
 		}
 		b.all = append(b.all, &rest)
 	}
 	return found
+}
+
+// divide makes new slices, so that a few subtasks do not keep the room of thousands.
+func divide(subtasks []int, named sim.Subtasks) (in, out []int) {
+	for _, i := range subtasks {
+		if named.Has(i) {
+			in = append(in, i)
+		} else {
+			out = append(out, i)
+		}
+	}
+	return in, out
 }
 
 func (a *attempt) vertexID() string { return id(a.store.scenario.Operators[a.operator].Name) }

@@ -21,19 +21,18 @@ func (l *timeline[V]) set(at time.Duration, v V) {
 }
 
 // at returns the step in force, and when it began. Before the first step, that is the first.
-func (l *timeline[V]) at(t time.Duration) (*V, time.Duration) {
-	i := max(0, countUpTo(l.times, t)-1)
-	return &l.values[i], l.times[i]
+func (l *timeline[V]) at(t time.Duration) (V, time.Duration) {
+	i := l.index(t)
+	return l.values[i], l.times[i]
 }
 
-func (l *timeline[V]) value(t time.Duration) V {
-	v, _ := l.at(t)
-	return *v
-}
+func (l *timeline[V]) value(t time.Duration) V { return l.values[l.index(t)] }
+
+func (l *timeline[V]) index(t time.Duration) int { return max(0, countUpTo(l.times, t)-1) }
 
 // within returns the steps that are in force at some time in a window.
 func (l *timeline[V]) within(w Window) (first, end int) {
-	return max(0, countUpTo(l.times, w.From)-1), max(1, countUpTo(l.times, w.To))
+	return l.index(w.From), l.index(w.To) + 1
 }
 
 // countUpTo returns how many of the sorted times are at or before t.

@@ -59,7 +59,7 @@ func (a *attempt) greatestFetchedLag(t time.Duration) float64 {
 		s, since := a.steps.values[i], a.steps.times[i]
 		caughtUp := s.Lag <= 0 && s.LagRate <= 0
 		if s.State == sim.TaskRunning && (s.In > 0 || caughtUp) {
-			greatest = max(greatest, s.lag(since, max(from, since)), s.lag(since, to))
+			greatest = max(greatest, lag(s, since, max(from, since)), lag(s, since, to))
 		}
 		to = since
 	}

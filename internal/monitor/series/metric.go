@@ -151,12 +151,18 @@ func (t table[S]) metric(name string, kind Kind, read func(S, time.Duration) flo
 func (t table[S]) bundles(name string, read func(S, time.Duration) float64) func(*Store, time.Duration, time.Duration) iter.Seq[Bundle] {
 	return func(s *Store, from, to time.Duration) iter.Seq[Bundle] {
 		return func(yield func(Bundle) bool) {
+			sets := map[labels.Labels]labels.Labels{}
 			// A series's staleness marker comes up to one scrape after its end.
 			for of := range t.subjects(s).between(from-s.options.Interval, to) {
 				if t.only != nil && !t.only(of) {
 					continue
 				}
-				set := labels.NewBuilder(t.labels(of)).Set(prom.MetricNameLabel, name).Labels()
+				shared := t.labels(of)
+				set, found := sets[shared]
+				if !found {
+					set = labels.NewBuilder(shared).Set(prom.MetricNameLabel, name).Labels()
+					sets[shared] = set
+				}
 				if !yield(s.scrape(of.class(), set, func(at time.Duration) float64 { return read(of, at) })) {
 					return
 				}

@@ -18,12 +18,13 @@ type Window struct{ From, To time.Duration }
 var likenessSeed = maphash.MakeSeed()
 
 // Pool replaces the bundles of classes that are alike in the window by one, whose class has them as its parts. Its
-// samples are those of the first part; another's meters may differ from them by one record a minute.
+// samples are those of the first part; another's meters may differ from them by one record a minute. Like
+// [slices.Compact], it works in place.
 func Pool(bundles []Bundle, w Window) []Bundle {
 	type key struct{ likeness, labels uint64 }
 	// A meter at the window's start looks back further.
 	w.From -= viewSpan + 2*viewUpdate
-	var pooled []Bundle
+	pooled := bundles[:0]
 	places := map[key]int{}
 	for _, b := range bundles {
 		if b.describe == nil || b.from > w.From || b.to <= w.To {
@@ -67,10 +68,10 @@ func essence(s *sim.TaskSample) sim.TaskSample {
 
 func (a *attempt) describeWindow(hash *maphash.Hash, w Window) {
 	first, end := a.steps.within(w)
-	maphash.WriteComparable(hash, essence(a.steps.values[first].TaskSample))
+	maphash.WriteComparable(hash, essence(a.steps.values[first]))
 	maphash.WriteComparable(hash, a.started(w.From))
 	for _, s := range a.steps.values[first+1 : end] {
-		maphash.WriteComparable(hash, s.TaskSample)
+		maphash.WriteComparable(hash, s)
 	}
 }
 

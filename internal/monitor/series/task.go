@@ -35,7 +35,7 @@ func (a *attempt) blocked(t time.Duration) float64 {
 	s := a.steps.value(t)
 	// Multiples of the golden ratio spread evenly, whatever the scrape interval.
 	_, chance := math.Modf(math.Abs(t.Seconds()) * math.Phi)
-	return flag(chance < s.rate(backPressuredSeconds))
+	return flag(chance < rate(s, backPressuredSeconds))
 }
 
 // whileReading makes a gauge of the source's reader, which is made after the restore.
@@ -50,11 +50,11 @@ func whileReading(read func(*attempt, time.Duration) float64) func(*attempt, tim
 
 func (a *attempt) pending(t time.Duration) float64 {
 	s, since := a.steps.at(t)
-	return s.lag(since, t)
+	return lag(s, since, t)
 }
 
 // lag is that at t, of a step that began at since. There was none before the run.
-func (s *step) lag(since, t time.Duration) float64 {
+func lag(s *sim.TaskSample, since, t time.Duration) float64 {
 	if since < 0 {
 		return 0
 	}
