@@ -163,6 +163,7 @@ func TestMessagesRepeatNoCredential(t *testing.T) {
 	for name, text := range map[string]string{
 		"flink-conf.yaml":   "s3.secret-key:hunter2\ns3.secret-key=hunter2\nhunter2==\nhunter2:\n${X:-hunter2}",
 		"config.yaml":       "s3.secret-key: *hunter2",
+		"c/config.yaml":     "s3.secret-key: {{hunter2",
 		"b/config.yaml":     "s3.secret-key=hunter2: \ns3.secret-key=hunter2: 1",
 		"a.sql":             "SET 's3.secret-key' = hunter2; SET hunter2",
 		"docker-compose.ym": "services:\n  jobmanager:\n    environment: ['FLINK_PROPERTIES=s3.secret-key:hunter2']",

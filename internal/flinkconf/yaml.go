@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,27 +37,12 @@ func documents(b block) ([]*yaml.Node, error) {
 }
 
 func syntaxError(b block, err error) error {
-	if i := strings.Index(b.text, "{{"); i >= 0 {
+	// Braces that are never closed may be a part of a password.
+	if at := regexp.MustCompile(`(?s){{.*}}`).FindStringIndex(b.text); at != nil {
 		return fmt.Errorf("line %d: the placeholder %s makes this a template; render it first, as with helm template",
-			b.line(1+strings.Count(b.text[:i], "\n")), options.PlaceholderIn(b.text[i:]))
+			b.line(1+strings.Count(b.text[:at[0]], "\n")), options.PlaceholderIn(b.text[at[0]:]))
 	}
-	problem, ok := errors.AsType[*yaml.LoadError](err)
-	switch {
-	case !ok:
-		return errors.New("not valid YAML" + likelyCause(b))
-	case strings.Contains(problem.Message, "anchor '"): // The message would repeat a password that starts with a star.
-		return errors.New("not valid YAML: an alias has no anchor; put quotes around a value that starts with *")
-	case problem.Mark.Line == 0:
-		return errors.New("not valid YAML: " + problem.Message + likelyCause(b))
-	}
-	return fmt.Errorf("line %d: not valid YAML: %s%s", b.line(problem.Mark.Line), problem.Message, likelyCause(b))
-}
-
-func likelyCause(b block) string {
-	if line, cause := files.YAMLSuspect(b.text); cause != "" {
-		return fmt.Sprintf(" (line %d %s)", b.line(line), cause)
-	}
-	return ""
+	return files.YAMLError(err, b.text, nil, b.line)
 }
 
 // readStandard reads a config.yaml as GlobalConfiguration does.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -102,10 +101,7 @@ func Parse(text []byte) (*Config, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
-		if line, cause := files.YAMLSuspect(string(text)); cause != "" {
-			return nil, fmt.Errorf("is not valid: line %d %s", line, cause)
-		}
-		return nil, withoutValues(err)
+		return nil, files.YAMLError(err, string(text), badValue, nil)
 	}
 	if file.Route == nil {
 		return nil, errors.New(`has no "route"; give alertmanager.yml itself, and not a Kubernetes resource that holds it`)
@@ -168,22 +164,9 @@ func (f receiverFile) read() (*receiver, error) {
 	return r, nil
 }
 
-// withoutValues words a decoder's error anew, because the decoder quotes what it cannot read, and that may be a secret.
-func withoutValues(err error) error {
-	plainWords := regexp.MustCompile(`^[a-zA-Z ,':<>{}\[\]%-]+$`)
-	if problem, ok := errors.AsType[*yaml.LoadError](err); ok {
-		line := problem.Mark.Line
-		switch found := regexp.MustCompile(`^field (\w+) not found`).FindStringSubmatch(problem.Message); {
-		case found != nil:
-			return fmt.Errorf("line %d: unknown key %q", line, found[1])
-		case (problem.Stage == yaml.ScannerStage || problem.Stage == yaml.ParserStage) && plainWords.MatchString(problem.Message):
-			return fmt.Errorf("line %d: not valid YAML: %s", line, problem.Message)
-		case problem.Stage != yaml.ConstructorStage:
-		case strings.Contains(problem.Message, "duration"):
-			return fmt.Errorf("line %d: a group_wait, group_interval or repeat_interval is not a duration such as 30s, 5m or 4h", line)
-		default:
-			return fmt.Errorf(`line %d: a key is repeated, or a value or time interval is not one that Alertmanager takes; "amtool check-config" says more`, line)
-		}
+func badValue(problem *yaml.LoadError) string {
+	if strings.Contains(problem.Message, "duration") {
+		return "a group_wait, group_interval or repeat_interval is not a duration such as 30s, 5m or 4h"
 	}
-	return errors.New(`is not valid YAML; "amtool check-config" says more`)
+	return `a key is repeated, or a value or time interval is not one that Alertmanager takes; "amtool check-config" says more`
 }

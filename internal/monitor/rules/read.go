@@ -112,7 +112,7 @@ func parse(path string, text []byte) ([]*Rule, error) {
 			break
 		}
 		if err != nil {
-			return nil, explain(err, string(text))
+			return nil, files.YAMLError(err, string(text), func(e *yaml.LoadError) string { return badValue(e, string(text)) }, nil)
 		}
 		if all, err = d.appendRules(all, path); err != nil {
 			return nil, err
@@ -124,27 +124,15 @@ func parse(path string, text []byte) ([]*Rule, error) {
 	return all, nil
 }
 
-func explain(err error, text string) error {
-	if line, cause := files.YAMLSuspect(text); cause != "" {
-		return fmt.Errorf("is not valid: line %d %s", line, cause)
-	}
-	problem, ok := errors.AsType[*yaml.LoadError](err)
-	if !ok {
-		return err
-	}
-	message := problem.Message
-	switch key := regexp.MustCompile(`^field (.*) not found in type`).FindStringSubmatch(message); {
-	case key != nil:
-		message = fmt.Sprintf("unknown key %q; see the form of a rule file in Prometheus's manual", key[1])
-	case strings.Contains(message, "anchor '"):
-		message = "not valid YAML: an alias has no anchor; put quotes around a value that starts with *"
-	case strings.HasPrefix(message, "cannot "):
+func badValue(problem *yaml.LoadError, text string) string {
+	switch {
+	case strings.HasPrefix(problem.Message, "cannot "):
 		// The decoder quotes values, and the file that was given by mistake may hold a secret.
-		message = "not the kind of value that belongs there; see the form of a rule file in Prometheus's manual"
-	case strings.Contains(message, "duration"):
-		message = keyBefore(text, problem.Mark) + message + "; write a whole number and its unit with no space, as in 30s, 2m or 1h30m"
+		return "not the kind of value that belongs there; see the form of a rule file in Prometheus's manual"
+	case strings.Contains(problem.Message, "duration"):
+		return keyBefore(text, problem.Mark) + problem.Message + "; write a whole number and its unit with no space, as in 30s, 2m or 1h30m"
 	}
-	return fmt.Errorf("line %d: %s", problem.Mark.Line, message)
+	return problem.Message
 }
 
 // keyBefore returns "KEY: " for the value at a place, or "".
