@@ -14,6 +14,12 @@ import (
 	"github.com/flinksim/flinksim/scenarios"
 )
 
+// offerFiles ends the library's scripts for the shells in which they offer no file once a command has printed its flags.
+var offerFiles = map[string]string{
+	"zsh":  "_flinksim_or_files() { _flinksim || { compset -P 1 '--*='; _files } }\ncompdef _flinksim_or_files flinksim",
+	"fish": "complete -c flinksim -n 'not __fish_use_subcommand' --force-files",
+}
+
 // describeCompletion fits the library's command in with ours.
 func describeCompletion(command *cli.Command) {
 	command.Hidden, command.HideHelpCommand = false, true
@@ -25,11 +31,22 @@ func describeCompletion(command *cli.Command) {
 		}
 		return badInputf("no completion for %q; %s", c.Args().First(), human.Suggest(c.Args().First(), commandNames(c)))
 	}
+	for shell, lines := range offerFiles {
+		script := command.Command(shell)
+		printScript := script.Action
+		script.Action = func(ctx context.Context, c *cli.Command) error {
+			defer fmt.Fprintf(c.Root().Writer, "\n%s\n", lines)
+			return printScript(ctx, c)
+		}
+	}
 }
 
 // completeCommand prints a command's flags and, where one fits, the scenarios: those that are built in, and those in
 // the working folder, since a shell offers files only when nothing else matches.
 func completeCommand(_ context.Context, c *cli.Command) {
+	if awaitsValue(c) {
+		return
+	}
 	words := flagNames(c)
 	if strings.Contains(c.ArgsUsage, "SCENARIO") || c.Name == "init" {
 		local, _ := filepath.Glob("*.toml")
@@ -38,4 +55,13 @@ func completeCommand(_ context.Context, c *cli.Command) {
 		words = slices.Concat(words, scenarios.Builtins(), local)
 	}
 	fmt.Fprintln(c.Root().Writer, strings.Join(words, "\n"))
+}
+
+// awaitsValue reports whether the last word is a flag that takes a value, which is then left to the shell.
+func awaitsValue(c *cli.Command) bool {
+	typed := c.Root().Args()
+	return slices.ContainsFunc(c.Flags, func(flag cli.Flag) bool {
+		_, isSwitch := flag.(*cli.BoolFlag)
+		return !isSwitch && typed.Get(typed.Len()-1) == "--"+flag.Names()[0]
+	})
 }
