@@ -35,7 +35,10 @@ func Seconds(s float64) time.Duration {
 	if !(s < float64(Never)/1e9) {
 		return Never
 	}
-	return time.Duration(math.Ceil(max(s, 0) * 1e9))
+	if s <= 0 {
+		return 0
+	}
+	return time.Duration(math.Ceil(s * 1e9))
 }
 
 // Over returns the records that pass in d.

@@ -28,13 +28,18 @@ type Agenda struct {
 	Now   time.Duration
 	heap  []entry
 	order uint64
+	// vacant is true while the root is the timer that has just fired. What that sets is usually due soonest too, and
+	// takes its place without moving any other.
+	vacant bool
 }
 
 // Set makes t fire at the given time, or now if that has passed, in place of any earlier setting.
 func (a *Agenda) Set(t *Timer, at time.Duration) {
 	a.order++
 	e := entry{max(at, a.Now), a.order, t}
-	if !t.Pending() {
+	if !t.Pending() && a.vacant {
+		t.slot, a.vacant = 1, false
+	} else if !t.Pending() {
 		a.heap = append(a.heap, e)
 		t.slot = len(a.heap)
 	}
@@ -46,26 +51,32 @@ func (a *Agenda) At(at time.Duration, fire func()) { a.Set(&Timer{Fire: fire}, a
 
 // Stop unsets t, if it is set.
 func (a *Agenda) Stop(t *Timer) {
-	if !t.Pending() {
-		return
+	if t.Pending() {
+		a.fill(t.slot - 1)
+		t.slot = 0
 	}
-	hole, last := t.slot-1, len(a.heap)-1
+}
+
+func (a *Agenda) fill(hole int) {
+	last := len(a.heap) - 1
 	moved := a.heap[last]
-	a.heap, t.slot = a.heap[:last], 0
-	if hole < last {
+	if a.heap = a.heap[:last]; hole < last {
 		a.place(moved, hole)
 	}
 }
 
 // Step fires the next timer that is due before end. If there is none, it moves the clock to end and returns false.
 func (a *Agenda) Step(end time.Duration) bool {
+	if a.vacant {
+		a.vacant = false
+		a.fill(0)
+	}
 	if len(a.heap) == 0 || a.heap[0].at >= end {
 		a.Now = end
 		return false
 	}
 	next := a.heap[0]
-	a.Now = next.at
-	a.Stop(next.timer)
+	a.Now, a.vacant, next.timer.slot = next.at, true, 0
 	next.timer.Fire()
 	return true
 }
