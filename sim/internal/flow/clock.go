@@ -19,6 +19,10 @@ func (net *Network) Advance(now time.Duration) {
 	if now < net.next {
 		return
 	}
+	if now+tie < net.second {
+		net.wake(net.Nodes[net.soonest])
+		return
+	}
 	for i, due := range net.due {
 		if due <= now+tie {
 			net.wake(net.Nodes[i])
@@ -45,6 +49,10 @@ func (net *Network) unsettle() {
 		n.quiet = false
 	}
 }
+
+// passesOn reports whether a node has no change ahead at any rate that its receivers keep up with. It then takes a
+// new rate in its sleep, and a receiver that falls behind wakes it.
+func (n *Node) passesOn() bool { return n.quiet && n.inputs != nil && n.Alarm == NoAlarm }
 
 func (net *Network) wake(n *Node) {
 	if !n.awake {
@@ -94,7 +102,12 @@ func (n *Node) LagAt(now time.Duration) model.Records {
 }
 
 // QueueAt does the same for Queue.
-func (l *Link) QueueAt(now time.Duration) model.Records { return l.queueAfter(l.From.secondsTo(now)) }
+func (l *Link) QueueAt(now time.Duration) model.Records {
+	if l.From.quiet {
+		return 0
+	}
+	return l.queueAfter(l.From.secondsTo(now))
+}
 
 func (l *Link) queueAfter(seconds model.Rate) model.Records {
 	return greater(l.Queue+model.Records((l.inflow-l.service)*seconds), 0)

@@ -2,7 +2,6 @@ package flow
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"github.com/flinksim/flinksim/model"
@@ -44,12 +43,26 @@ func (net *Network) NextChange() time.Duration {
 			}
 		}
 	}
-	net.awake, net.surveyed, net.next = net.awake[:0], 0, slices.Min(net.due)
+	net.awake, net.surveyed = net.awake[:0], 0
+	net.soonest, net.next, net.second = twoEarliest(net.due)
 	if net.barriers > 0 && net.reached.Any() {
 		// A barrier was found to have arrived only during the solution.
 		return net.now
 	}
 	return net.next
+}
+
+func twoEarliest(times []time.Duration) (index int, first, second time.Duration) {
+	first, second = model.Never, model.Never
+	for i, at := range times {
+		if at >= second {
+			continue
+		}
+		if second = at; at < first {
+			index, first, second = i, at, first
+		}
+	}
+	return index, first, second
 }
 
 func (n *Node) keepsUp() bool { return n.inputs != nil || n.Lag <= trace && n.Rate == n.Arrival }

@@ -157,9 +157,10 @@ type Network struct {
 	// barriers counts those on their way, at sources and in links, and restless the nodes that are not calm.
 	barriers, restless int
 
-	// due is the time of each node's next change, and next the earliest.
-	due       []time.Duration
-	now, next time.Duration
+	// due is the time of each node's next change. The two earliest are next, at the node soonest, and second.
+	due               []time.Duration
+	now, next, second time.Duration
+	soonest           int
 	// awake is the nodes that have been woken since the last solution, of which the first so many are surveyed.
 	awake    []*Node
 	surveyed int

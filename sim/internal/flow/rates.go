@@ -160,7 +160,11 @@ func (net *Network) pushForward() {
 		if rate == n.Rate {
 			continue
 		}
-		net.wake(n)
+		if n.passesOn() {
+			n.Done, n.asOf = n.DoneAt(net.now), net.now
+		} else {
+			net.wake(n)
+		}
 		n.Rate = rate
 		for _, l := range n.outgoing {
 			net.feed(l, rate*model.Rate(l.Share))
@@ -184,15 +188,17 @@ func (net *Network) serve(n *Node) model.Rate {
 	d := n.divide(false)
 	for i := range n.inputs {
 		l := &n.inputs[i]
-		service := l.inflow
+		service, sender := l.inflow, l.From
 		if !l.modest(l.inflow, d.level) {
-			service = d.portion(l)
-			l.From.quiet = false
+			if service = d.portion(l); sender.quiet {
+				net.wake(sender)
+				sender.quiet = false
+			}
 		}
-		if service != l.service {
-			net.wake(l.From)
-			l.service = service
+		if service != l.service && !sender.quiet {
+			net.wake(sender)
 		}
+		l.service = service
 	}
 	return d.rate
 }
