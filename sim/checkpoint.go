@@ -215,7 +215,7 @@ func (r *run) confirm(cp *checkpoint) {
 	}
 	s.corruptedBy = r.corruption()
 	r.job.recovery = s
-	for i := range r.stores {
+	for _, i := range r.plan.stateful {
 		if store := &r.stores[i]; store.flushes(&r.flink.State, "") {
 			store.files.Confirm(&cp.parts[i].files)
 			store.incremental = true

@@ -77,10 +77,11 @@ type writer struct {
 
 // copy makes c a twin of another cohort that stands for the given subtasks.
 func (c *cohort) copy(like *cohort, members layout.Set) {
+	heirs := c.heirs[:0]
 	if *c = *like; members != like.members {
 		c.members, c.first, c.count = members, layout.First(members), int(members.Count())
 	}
-	c.heirs, c.pending, c.transactions.closed = nil, slices.Clone(c.pending), slices.Clone(c.transactions.closed)
+	c.heirs, c.pending, c.transactions.closed = heirs, slices.Clone(c.pending), slices.Clone(c.transactions.closed)
 }
 
 // amounts lists the figures that are summed over subtasks when cohorts merge or a job is rescaled.

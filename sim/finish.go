@@ -47,7 +47,7 @@ func (r *run) finish() Result {
 		result.Trace = &r.recorder.Trace
 	}
 	for _, g := range r.groups {
-		g.net.Discard()
+		r.discard(g.fabric)
 	}
 	m.fill(&result.Metrics)
 	hopeless := endsDown || trend == NeverCatchesUp

@@ -16,10 +16,10 @@ type group struct {
 	index   int
 	regions layout.Set
 	// cohorts is parallel to net.Nodes. Of those, snapshotting is the ones with offsets, state or transactions.
-	cohorts, sources, snapshotting []*cohort
+	cohorts, sources, transactional, snapshotting []*cohort
 	// bystanders counts the subtasks of the others.
 	bystanders int
-	net        *flow.Network
+	fabric
 	// hosts is those that its subtasks run on. It is worked out on first use.
 	hosts layout.Set
 	groupState
@@ -45,7 +45,7 @@ type groupState struct {
 	debloatAt     time.Duration
 	debloatRested bool
 	// frontier is the arrival time of the oldest input that it has not finished with, and visible the furthest that
-	// has ever come.
+	// has ever come. A frontier before visible says only that the true one is before it too.
 	frontier, visible time.Duration
 }
 
@@ -64,7 +64,7 @@ func (r *run) newGroup(regions layout.Set, state groupState) *group {
 func (r *run) newWholeGroup() *group {
 	state := groupState{asOf: r.Now, throwAt: model.Never, debloatAt: model.Never, frontier: r.Now, visible: r.Now}
 	g := r.newGroup(layout.Span(0, r.plan.RegionCount), state)
-	g.cohorts = r.newCohorts(r.plan.Classes)
+	g.newCohorts(r.plan.Classes)
 	for i, class := range r.plan.classes {
 		g.cohorts[i].copy(&cohort{Alarm: flow.NoAlarm, class: class, troubledSince: model.Never}, class.members)
 	}
@@ -164,7 +164,8 @@ func (r *run) solve(g *group) {
 		g.lagRate += (c.Arrival - c.Rate) * model.Rate(c.count)
 		if c.outOfRange && c.Rate > 0 {
 			c.outOfRange = false
-			r.At(r.Now, func() { r.enforceRetention(c.op) })
+			op := c.op
+			r.At(r.Now, func() { r.enforceRetention(op) })
 		}
 	}
 	if r.flink.Network.Debloat && g.started && g.debloatAt == model.Never && !g.debloatRested {

@@ -132,11 +132,12 @@ func (r *run) runOutOfMemory() {
 	if r.flink.State.RocksDB {
 		f.text, f.cause = "The TaskManager's container was OOMKilled: RocksDB's memory is not managed", strategy.Transient
 	}
+	op, members := c.op, c.members // The first failure replaces the cohort.
 	for host := range hosts.EachSet() {
-		subtasks := r.plan.SlotsOf(int(host)).Intersection(c.members)
+		subtasks := r.plan.SlotsOf(int(host)).Intersection(members)
 		if subtasks.Any() && (r.flink.State.RocksDB || r.flink.ExitOnOutOfMemory) {
 			r.kill(r.cluster.hosts[host], f)
 		}
-		r.failTasks(c.op, subtasks, f)
+		r.failTasks(op, subtasks, f)
 	}
 }

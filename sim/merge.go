@@ -81,7 +81,7 @@ func (r *run) merge(sets layout.Partition, byOperator [][]*cohort) {
 		from.visible = max(from.visible, from.frontier)
 	}
 	g := r.newGroup(layout.Span(0, r.plan.RegionCount), old[0].groupState)
-	g.cohorts = r.newCohorts(sets)
+	g.newCohorts(sets)
 	rest := g.cohorts
 	for op, parts := range byOperator {
 		for _, members := range sets[op] {
@@ -103,7 +103,7 @@ func (r *run) merge(sets layout.Partition, byOperator [][]*cohort) {
 		for i := range from.net.Links {
 			r.pour(from, &from.net.Links[i], g)
 		}
-		from.net.Discard()
+		r.discard(from.fabric)
 	}
 }
 

@@ -19,7 +19,9 @@ type plan struct {
 	edges  []flow.Edge
 	remote []float64
 	// classes is Layout.Classes, flat and in topological order.
-	classes          []*class
+	classes []*class
+	// stateful is the indices of those that have state.
+	stateful         []int
 	hostClasses      []hostClass
 	largestHostClass int
 	// A host is the slots that one TaskManager provides: host h has slots h*n to h*n+n-1.

@@ -50,7 +50,7 @@ func mostSuccesses(sets, n int, chance, q float64) float64 {
 		return float64(k)
 	}
 	k, term, odds := 0, power(1-chance, n), chance/(1-chance)
-	for atMost := term; k < n && power(atMost, sets) < q; atMost += term {
+	for atMost := term; k < n && (atMost < q || power(atMost, sets) < q); atMost += term {
 		term *= odds * float64(n-k) / float64(k+1)
 		k++
 	}

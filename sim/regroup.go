@@ -12,13 +12,16 @@ import (
 // wire builds the network of a group whose cohorts are in order of operator.
 func (r *run) wire(g *group) {
 	p, net := r.plan, flow.New(&r.flink.Network, r.Now)
-	g.net, g.hosts, g.sources, g.snapshotting, g.bystanders = net, nil, nil, nil, 0
+	g.net, g.hosts, g.sources, g.transactional, g.snapshotting, g.bystanders = net, nil, nil, nil, nil, 0
 	// Operator op has the cohorts from starts[op] up to starts[op+1].
 	starts := make([]int, len(p.Operators)+1)
 	for i, c := range g.cohorts {
 		starts[c.op+1] = i + 1
 		if net.Add(&c.Node); c.isSource() {
 			g.sources = append(g.sources, c)
+		}
+		if c.operator.Transactional() {
+			g.transactional = append(g.transactional, c)
 		}
 		if c.isSource() || c.state != nil || c.operator.Transactional() {
 			g.snapshotting = append(g.snapshotting, c)
@@ -63,7 +66,7 @@ func (r *run) partition(g *group) layout.Partition {
 
 // carve gives g a cohort for each set, all of which lie within cohorts of the parent, and copies their state.
 func (r *run) carve(g *group, sets layout.Partition, parents []*cohort) {
-	g.cohorts = r.newCohorts(sets)
+	g.newCohorts(sets)
 	origins := make([]*cohort, 0, len(g.cohorts))
 	for _, parent := range parents {
 		for _, members := range sets[parent.op] {
@@ -80,16 +83,6 @@ func (r *run) carve(g *group, sets layout.Partition, parents []*cohort) {
 		g.net.Inherit(l, old)
 		l.Queue, l.Checkpointed = old.Queue, old.Checkpointed
 	}
-}
-
-// newCohorts returns a blank cohort for each set.
-func (r *run) newCohorts(sets layout.Partition) []*cohort {
-	blanks := make([]cohort, sets.Count())
-	cohorts := make([]*cohort, len(blanks))
-	for i := range blanks {
-		cohorts[i] = &blanks[i]
-	}
-	return cohorts
 }
 
 // isolateTargets splits sets so that the subtasks which a fault singles out stand apart, and reports whether it did.
@@ -115,7 +108,7 @@ func (r *run) refine(g *group) {
 	}
 	r.touch(g)
 	if sets := r.partition(g); r.isolateTargets(sets) {
-		defer g.net.Discard()
+		defer r.discard(g.fabric)
 		r.carve(g, sets, g.cohorts)
 	}
 }
@@ -139,7 +132,7 @@ func (r *run) splitOff(g *group, regions layout.Set) *group {
 // split returns a group for each of some disjoint parts of g's regions. g keeps the rest, or else is the last part.
 func (r *run) split(g *group, parts []layout.Set) (pieces []*group) {
 	r.touch(g)
-	defer g.net.Discard()
+	defer r.discard(g.fabric)
 	leaving := &bitset.BitSet{}
 	for _, regions := range parts {
 		if leaving.Count()+regions.Count() == g.regions.Count() {

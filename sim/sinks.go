@@ -51,7 +51,7 @@ func (t *transactions) add(other *transactions, share model.Records) {
 // notifySinks tells the sinks of a completed checkpoint, which covers the transactions of failed ones before it too.
 func (r *run) notifySinks(cp *checkpoint) {
 	for _, g := range r.groups {
-		for _, c := range g.snapshotting {
+		for _, c := range g.transactional {
 			for i := range c.transactions.closed {
 				if t := &c.transactions.closed[i]; t.checkpoint <= cp.ID && t.due == model.Never {
 					if t.due = r.Now; !cp.stopsJob() {
@@ -67,7 +67,7 @@ func (r *run) notifySinks(cp *checkpoint) {
 func (r *run) commitDue() {
 	next := model.Never
 	for _, g := range r.groups {
-		for _, c := range g.snapshotting {
+		for _, c := range g.transactional {
 			if len(c.transactions.closed) > 0 && g.stage > canceling && r.live(g, c) && c.trouble.text == "" {
 				next = min(next, r.commit(c))
 			}

@@ -63,6 +63,7 @@ func (p *plan) planState() {
 	for _, c := range p.classes {
 		if c.operator.State != nil {
 			c.state = newStateSpec(flink, c, p.KeyShare(c.op, layout.First(c.members)), families)
+			p.stateful = append(p.stateful, c.index)
 		}
 	}
 	if flink.Checkpoints.Interval > 0 {

@@ -58,26 +58,26 @@ type spiking struct {
 	spikes, squares float64
 }
 
-func (s *spiking) add(instances int, chance float64, size model.Bytes) {
+func (s *spiking) add(instances int, each spiking) {
 	s.instances += instances
-	s.spikes += float64(instances) * chance * float64(size)
-	s.squares += float64(instances) * chance * float64(size*size)
+	s.spikes += float64(instances) * each.spikes
+	s.squares += float64(instances) * each.squares
 }
 
 // quantile treats the spikes as all of one size, and returns that size and how many the unluckiest of so
 // many hosts has at the quantile q.
 func (s *spiking) quantile(hosts int, q float64) (size model.Bytes, count float64) {
-	each := s.squares / s.spikes
-	return model.Bytes(each), mostSuccesses(hosts, s.instances, min(s.spikes/each/float64(s.instances), 1), q)
+	chance := s.spikes * s.spikes / (s.squares * float64(s.instances))
+	return model.Bytes(s.squares / s.spikes), mostSuccesses(hosts, s.instances, min(chance, 1), q)
 }
 
 // addUpload books a cohort's snapshot. The slowest host is taken to be the one with the last subtasks of the class
 // to take theirs, so an early cohort adds to its load only what the later ones cannot fill.
 func (r *run) addUpload(cp *checkpoint, c *cohort, part *classPart, inFlight model.Bytes) {
 	cost, count := &part.cost, model.Bytes(c.count)
-	families := 1
+	families := model.Bytes(1)
 	if c.state != nil {
-		families = c.state.Count
+		families = model.Bytes(c.state.Count)
 	}
 	cp.Uploaded += (cost.size + inFlight) * count
 	cp.FullSize += (cost.full + inFlight) * count
@@ -91,17 +91,24 @@ func (r *run) addUpload(cp *checkpoint, c *cohort, part *classPart, inFlight mod
 	if !cp.added || r.Now+cost.sync < cp.startsAt {
 		cp.added, cp.startsAt = true, r.Now+cost.sync
 	}
-	left, spike := c.class.count-part.taken, cost.upload.Spike*model.Bytes(families)
+	sure, spike := cost.upload.Sure*families, float64(cost.upload.Spike*families)
+	each := spiking{1, cost.upload.Chance * spike, cost.upload.Chance * spike * spike}
+	left, loads := c.class.count-part.taken, cp.loads
 	for _, on := range c.placements {
-		load := &cp.loads[on.hostClass]
-		subtasks := min(left, on.subtasks) - min(left-c.count, on.subtasks)
-		load.sure += cost.upload.Sure*model.Bytes(families*subtasks) + inFlight*model.Bytes(min(c.count, on.subtasks))
+		load := &loads[on.hostClass]
+		subtasks := on.subtasks
+		if c.count < c.class.count {
+			subtasks = min(left, subtasks) - min(left-c.count, subtasks)
+		}
+		if load.sure += sure * model.Bytes(subtasks); inFlight > 0 {
+			load.sure += inFlight * model.Bytes(min(c.count, on.subtasks))
+		}
 		if cost.upload.Chance > 0 {
-			load.add(subtasks, cost.upload.Chance, spike)
+			load.add(subtasks, each)
 		}
 	}
 	if cost.upload.Chance > 0 && !r.flink.State.Changelog {
-		cp.all.add(c.count, cost.upload.Chance, spike)
+		cp.all.add(c.count, each)
 	}
 }
 
@@ -110,15 +117,17 @@ func (r *run) chargeUploads(cp *checkpoint) {
 	if cp.added {
 		cp.added = false
 		r.advanceUploads(cp)
-		bandwidth := float64(r.plan.bandwidth(r.plan.hosts))
+		perByte := 1 / float64(r.plan.bandwidth(r.plan.hosts))
 		wait := float64(cp.startsAt-r.Now) / 1e9 * r.storage.speed
+		longest := wait
 		for i := range cp.loads {
 			load := &cp.loads[i]
 			if bytes := load.sure + r.spikesOf(cp, i); bytes > load.charged {
-				load.work = max(load.work, wait, r.workAhead(cp, i)) + float64(bytes-load.charged)/bandwidth
-				load.charged, cp.Async = bytes, max(cp.Async, model.Seconds(load.work-wait))
+				load.work = max(load.work, wait, r.workAhead(cp, i)) + float64(bytes-load.charged)*perByte
+				load.charged, longest = bytes, max(longest, load.work)
 			}
 		}
+		cp.Async = max(cp.Async, model.Seconds(longest-wait))
 		if r.storage.down {
 			cp.doomed(uploadFailed, cp.startsAt+usualLatency(&r.scenario.Storage)+r.scenario.Cluster.RPCTime)
 		}

@@ -40,6 +40,16 @@ func TestAFlushDropsOverwrittenEntries(t *testing.T) {
 	}
 }
 
+func TestDistinctKeysFollowTheExponential(t *testing.T) {
+	s := shapeOf(model.GB, false)
+	for passes := 1e-9; passes < 20; passes *= 1.1 {
+		got, want := float64(s.distinct(s.Entries*model.Records(passes))/s.Entries), -math.Expm1(-passes)
+		if math.Abs(got/want-1) > 1e-6 {
+			t.Errorf("%v passes reach %v of the keys, want %v", passes, got, want)
+		}
+	}
+}
+
 func TestAFailedCheckpointIsUploadedAgain(t *testing.T) {
 	s := shapeOf(60*model.MB, false)
 	var tree, confirmed Tree
