@@ -115,6 +115,15 @@ func TestEachCheckOnBothSidesOfItsLimit(t *testing.T) {
 			set(j, source, reading.Pending, 50, 50)
 			set(j, source, reading.SourceRecords, 7, 7)
 		}, "alive, lag, at Source: orders"},
+		"an idle source": {func(j job) {
+			set(j, source, reading.Pending, 0, 0)
+			set(j, source, reading.SourceRecords, 7, 7)
+		}, "efficient"},
+		"a blocked Kafka source, whose lag stands still": {func(j job) {
+			set(j, source, reading.Pending, 0, 0)
+			set(j, source, reading.SourceRecords, 7, 7)
+			set(j, source, reading.BackPressuredTime, 0, 10_000)
+		}, "alive, lag"},
 
 		"an old watermark that moves":     {func(j job) { watermark(j, 900, 800) }, "efficient"},
 		"a watermark between steps":       {func(j job) { watermark(j, 50, 50) }, "efficient"},

@@ -72,7 +72,7 @@ func lag(job *reading.Job) result {
 		}
 		total += lag.Records
 		otherwise = says(Pass, "%s records wait at the sources", human.Count(total))
-		if lag.Behind() {
+		if lag.Behind() || lag.Stale {
 			behind = append(behind, backlog(reading.Label(v.Name), lag))
 		}
 	}
@@ -82,6 +82,8 @@ func lag(job *reading.Job) result {
 func backlog(source string, lag reading.Lag) result {
 	waiting := human.Count(lag.Records)
 	switch {
+	case lag.Stale:
+		return says(Fail, "%s is blocked and reads nothing, so its lag of %s records is that of its last fetch", source, waiting)
 	case lag.Read == 0:
 		return says(Fail, "%s reads nothing, and %s records wait", source, waiting)
 	case lag.Growth >= 0:

@@ -75,6 +75,9 @@ func (d *draft) describeSource(o *operator) {
 	case o.load.Span == 0:
 		o.in = unknownRate
 		d.assumed(path, numberText(o.in), "a placeholder, since there were no metrics")
+	case lag.Stale:
+		d.assumed(path, numberText(o.in), "it was blocked, and its lag stood still")
+		d.warn("%s was blocked, so its rate is not what arrives. Import the job again when it runs.", o.name)
 	case lag.Behind():
 		d.measured(path, numberText(max(lag.Read+lag.Growth, idleRate)), "it read %s records a second while its lag changed by %s a second",
 			human.Count(lag.Read), human.Count(lag.Growth))

@@ -214,6 +214,20 @@ func TestBackPressureHidesNeitherTheInputNorTheCapacity(t *testing.T) {
 	wantWarning(t, i, "The limit is score")
 }
 
+func TestABlockedSourceWhoseLagStandsStillGivesNoMeasuredRate(t *testing.T) {
+	r := read(t, "pressed-1.20")
+	job := mock.Job(t, r, "probe")
+	source := job.Vertices[0].ID
+	for _, sample := range job.Samples {
+		for _, metric := range []reading.Metric{reading.Pending, reading.SourceRecords} {
+			sample.Vertices[source][metric] = job.Samples[0].Vertices[source][metric]
+		}
+	}
+	i := imported(t, r, "probe")
+	wantAssumed(t, i, "operator.orders.source.rate")
+	wantWarning(t, i, "was blocked")
+}
+
 func TestAWindowHasItsMeanOutputWhetherOrNotItJustFired(t *testing.T) {
 	t.Parallel()
 	for _, firing := range []float64{0, 800} {

@@ -168,6 +168,8 @@ type Lag struct {
 	// Growth and Read are between the samples, so that their sum is the log's input. Timed is false if they are unknown.
 	Growth, Read model.Rate
 	Timed        bool
+	// Stale is true for a blocked source whose lag stands still. KafkaSource notes its lag only when it fetches.
+	Stale bool
 }
 
 // behindAfter is the reading time from which lag is more than the batches that a consumer has yet to fetch.
@@ -186,7 +188,8 @@ func (j *Job) Lag(v *Vertex) (Lag, bool) {
 	if before, ok := first[Pending]; ok && known && counted && elapsed >= time.Second {
 		lag.Growth = model.Rate((now.Sum - before.Sum) / elapsed.Seconds())
 		lag.Read = model.Rate(max(last[counter].Sum-first[counter].Sum, 0) / elapsed.Seconds())
-		lag.Timed = true
+		heldBack := model.Seconds((last[BackPressuredTime].Sum - first[BackPressuredTime].Sum) / 1000)
+		lag.Timed, lag.Stale = true, lag.Read == 0 && lag.Growth == 0 && heldBack > elapsed/2
 	}
 	return lag, known
 }

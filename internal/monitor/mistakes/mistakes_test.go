@@ -49,7 +49,7 @@ func TestFind(t *testing.T) {
 		{`throughput < 10`, "vanishing-series", "its tasks are down"},
 		{`count(TM_Status_JVM_CPU_Time) < 2`, "vanishing-series", "TaskManager is gone"},
 		{`count(TM_Status_JVM_CPU_Time) == 0`, "vanishing-series!", "absent()"},
-		{`sum(OP_pendingRecords) > 1000`, "vanishing-series", "while lag grows"},
+		{`sum(OP_pendingRecords) > 1000`, "vanishing-series blind-spot", "while lag grows"},
 		{`(sum(OP_pendingRecords) or vector(0)) < 1`, "", ""},
 		{`JM_numRunningJobs == 0`, "vanishing-series blind-spot", "restarts in a loop"},
 		{`JM_numRegisteredTaskManagers < 1`, "vanishing-series blind-spot", "every TaskManager"},
@@ -65,6 +65,20 @@ func TestFind(t *testing.T) {
 		}
 		if strings.Join(kinds, " ") != c.kinds || !strings.Contains(strings.Join(texts, " "), c.advice) {
 			t.Errorf("%s: got %v %q, want %s with %q", c.expr, kinds, texts, c.kinds, c.advice)
+		}
+	}
+}
+
+func TestALagRuleNeedsAnotherThatNoticesABlockedSource(t *testing.T) {
+	store := fixture.Store(t, fixture.Scenario(t, fixture.Job), series.Options{})
+	for other, want := range map[string]int{
+		"JOB_numRestarts > 3": 1, "TASK_isBackPressured > 0": 0, "TASK_backPressuredTimeMsPerSecond > 500": 0,
+		"changes(JOB_numberOfCompletedCheckpoints[9m]) == 0": 0,
+	} {
+		all := fixture.Rules(t, `alert: A, expr: OP_pendingRecords > 9`, `alert: B, expr: "`+other+`"`,
+			`alert: C, expr: absent(OP_pendingRecords) or absent(JOB_uptime)`)
+		if found := mistakes.Find(all, store); len(found) != want || want > 0 && !strings.Contains(found[0].Text, "stands still") {
+			t.Errorf("beside %s: %+v", other, found)
 		}
 	}
 }

@@ -127,10 +127,26 @@ func (c *checker) checkBlindSpots(threshold rules.Threshold, metric string) {
 	case strings.HasSuffix(name, "records_lag_max") && threshold.Above():
 		why = "records_lag_max is noted only when the source fetches, and is NaN once it has been blocked for a minute; " +
 			"watch back pressure or completed checkpoints too"
+	case name == "pendingRecords" && threshold.Above() && !noticesBlockedSource(c.all):
+		why = "KafkaSource notes pendingRecords only when it fetches, so unlike the simulated one it stands still while the source is blocked; " +
+			"watch back pressure or completed checkpoints too"
 	case name == "numRegisteredTaskManagers" && !(bounds{low: 1, high: 1}).allow(threshold) && threshold.Limit <= 1 && !threshold.Above():
 		why = "it takes the loss of every TaskManager, and one is enough to stop the job; compare taskSlotsTotal with the job's need"
 	default:
 		return
 	}
 	c.report(BlindSpot, false, "%s", why)
+}
+
+// noticesBlockedSource reports whether any rule reads a metric that shows a job which stands still.
+func noticesBlockedSource(all []*rules.Rule) bool {
+	for _, rule := range all {
+		for _, selector := range rules.Selectors(rule.Tree()) {
+			_, name := series.Split(rules.MetricName(selector))
+			if strings.Contains(strings.ToLower(name), "backpressured") || name == "numberOfCompletedCheckpoints" {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -25,6 +25,9 @@ groups:
           last_over_time(job_name:flink_lag_records:sum[2m])
           / clamp_min(avg_over_time(job_name:flink_source_records:rate1m[1h]), 1)
 
+      - record: task_name:flink_back_pressured_ms:max
+        expr: max by (namespace, job_name, task_name) (flink_taskmanager_job_task_backPressuredTimeMsPerSecond)
+
       # A job that has ended has no series, and one that waits for slots is RUNNING without tasks. A job that you
       # retire fires for a day: silence it.
       - alert: FlinkJobDown
@@ -56,6 +59,19 @@ groups:
           summary: 'Flink job {{ $labels.job_name }} is {{ $value | humanizeDuration }} behind its input.'
           first_look: Whether the lag is falling. If not, the first task that is busy and not back-pressured.
 
+      # KafkaSource notes its lag only when it fetches, so FlinkLastingLag cannot see a source that is blocked outright.
+      # The rate takes the first minute to fall to 0.
+      - alert: FlinkSourcesBlocked
+        expr: |
+          job_name:flink_source_records:rate1m == 0
+          and on (namespace, job_name) task_name:flink_back_pressured_ms:max > 900
+        for: 2m
+        keep_firing_for: 5m
+        labels: {priority: P0, severity: critical}
+        annotations:
+          summary: 'Flink job {{ $labels.job_name }} is blocked, and has read nothing for 3 minutes.'
+          first_look: A thread dump of the first task downstream that is busy and not back-pressured.
+
       # Failures include the triggers that Flink refuses while some task is not running.
       - alert: FlinkCheckpointsFailing
         expr: max by (namespace, job_name) (changes(flink_jobmanager_job_numberOfFailedCheckpoints[15m])) >= 3
@@ -81,7 +97,7 @@ groups:
           first_look: The subtasks that have not acknowledged the newest checkpoint, and their start delay.
 
       - alert: FlinkBackPressure
-        expr: max by (namespace, job_name, task_name) (flink_taskmanager_job_task_backPressuredTimeMsPerSecond) > 500
+        expr: task_name:flink_back_pressured_ms:max > 500
         for: 10m
         labels: {priority: P2, severity: low}
         annotations:

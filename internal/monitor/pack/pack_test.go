@@ -20,6 +20,7 @@ func TestEachRuleHasALevelAndAdviceAndCanFire(t *testing.T) {
 	text := fixture.Job + fixture.Fault(model.GCPause, `at = "1min"`, `every = "1min"`, `duration = "10s"`) +
 		fixture.Fault(model.Slowdown, `operator = "write"`, `at = "5min"`, `duration = "20min"`, `factor = 0.2`) +
 		fixture.Fault(model.StorageOutage, `at = "30min"`, `duration = "10min"`) +
+		fixture.Fault(model.Outage, `operator = "write"`, `at = "41min"`, `duration = "6min"`, `fail_after = "1h"`) +
 		fixture.Fault(model.Outage, `operator = "write"`, `at = "50min"`, `duration = "10min"`)
 	for _, version := range versions {
 		scenario := fixture.Scenario(t, text, "flink_version="+version, "flink.execution.checkpointing.tolerable-failed-checkpoints=100")
