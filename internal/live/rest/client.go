@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -226,6 +227,10 @@ func (c *Client) explain(err error) error {
 	}
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
 		return fmt.Errorf("%w; give the authority's certificate with --ca", err)
+	}
+	// crypto/tls does not export the alerts that a server sends.
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "remote error" && strings.Contains(err.Error(), "certificate") {
+		return fmt.Errorf("%w; give a certificate that the server accepts with --cert", err)
 	}
 	return err
 }

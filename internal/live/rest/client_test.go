@@ -1,6 +1,7 @@
 package rest_test
 
 import (
+	"crypto/tls"
 	"encoding/pem"
 	"io"
 	"log"
@@ -111,6 +112,33 @@ func TestPrivateAuthority(t *testing.T) {
 	roots := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	if _, err := read(t, server.URL, rest.Access{Roots: roots}); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestMutualAuthentication(t *testing.T) {
+	server := httptest.NewUnstartedServer(quick())
+	server.Config.ErrorLog, server.TLS = log.New(io.Discard, "", 0), &tls.Config{ClientAuth: tls.RequireAnyClientCert}
+	server.StartTLS()
+	defer server.Close()
+	access := rest.Access{Roots: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})}
+	_, err := read(t, server.URL, access)
+	wantError(t, err, "--cert")
+	access.Certificates = server.TLS.Certificates
+	if _, err := read(t, server.URL, access); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestTaskManagersThatFlinkStartedAreKnownByTheirIDs(t *testing.T) {
+	for id, want := range map[string]bool{
+		"orders-taskmanager-1-12": true, "container_e05_1700000000000_0042_01_000002": true,
+		"10.0.3.7:6122-4f1c2a": false, "flink-taskmanager-7d9c5b6f4-x2x9k": false, "flink-taskmanager-0": false,
+	} {
+		flink := quick()
+		flink.Replies["/taskmanagers"] = []byte(`{"taskmanagers": [{"id": "` + id + `", "slotsNumber": 2}]}`)
+		if r, err := read(t, serve(t, flink.ServeHTTP), rest.Access{}); err != nil || r.Cluster.Elastic != want {
+			t.Errorf("%s: got %+v, %v", id, r, err)
+		}
 	}
 }
 
