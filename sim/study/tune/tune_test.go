@@ -106,6 +106,19 @@ func TestWithinFivePercentOfTheGridWithATenthOfItsRuns(t *testing.T) {
 	}
 }
 
+func TestParallelismChangesOnlyIfAllowedAndByWholeTaskManagers(t *testing.T) {
+	// Four subtasks take 20,000 records a second, so it needs seven, and a TaskManager has two slots.
+	base := testjob.New(t, expect("time_behind.max <= 1min"), "runs=5", "operator.read.source.rate=31000")
+	if result := search(t, Options{}, base); result.Met {
+		t.Errorf("the goal is met with\n%s", result.Config)
+	}
+	result := search(t, Options{Parallelism: true}, base)
+	doubled := func(c Change) bool { return slices.Contains(c.Settings, Setting{study.Parallelism, "4", "8"}) }
+	if !result.Met || !slices.ContainsFunc(result.Changes, doubled) {
+		t.Errorf("met is %v, with %+v", result.Met, result.Changes)
+	}
+}
+
 func TestTheResultPassesAndFlinkAcceptsIt(t *testing.T) {
 	for _, version := range options.Versions() {
 		base := testjob.New(t, testjob.Outage+expect("gave_up.max == 0", "recovery_time.p95 <= 10min"), "runs=21", "flink_version="+version.String())
