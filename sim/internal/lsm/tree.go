@@ -51,8 +51,10 @@ func (t *Tree) Flush(s *Shape, writes model.Records) (last model.Bytes) {
 
 // Memtables returns how many memtables some writes fill, and the writes and the file size of the one that is left.
 func (s *Shape) Memtables(writes model.Records) (full float64, rest model.Records, file model.Bytes) {
-	full = max(math.Ceil(float64(writes/s.Memtable))-1, 0)
-	rest = writes - model.Records(full)*s.Memtable
+	if rest = writes; writes > s.Memtable {
+		full = math.Ceil(float64(writes/s.Memtable)) - 1
+		rest -= model.Records(full) * s.Memtable
+	}
 	return full, rest, s.EntrySize.Times(s.distinct(rest))
 }
 
