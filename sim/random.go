@@ -35,6 +35,9 @@ func highestOf(uniform, n float64) float64 {
 
 // mostSuccesses returns, at the quantile q, the most successes in any of so many sets of n tries.
 func mostSuccesses(sets, n int, chance, q float64) float64 {
+	if chance >= 1 {
+		return float64(n)
+	}
 	if rarer := min(chance, 1-chance); float64(n)*rarer > 12 {
 		// With so many, the normal curve is close, and summing terms is slow.
 		mean, z := float64(n)*chance, distuv.UnitNormal.Quantile(highestOf(q, float64(sets)))
@@ -50,7 +53,7 @@ func mostSuccesses(sets, n int, chance, q float64) float64 {
 		return float64(k)
 	}
 	k, term, odds := 0, power(1-chance, n), chance/(1-chance)
-	for atMost := term; k < n && (atMost < q || power(atMost, sets) < q); atMost += term {
+	for atMost := term; k < n && power(atMost, sets) < q; atMost += term {
 		term *= odds * float64(n-k) / float64(k+1)
 		k++
 	}

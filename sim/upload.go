@@ -68,7 +68,7 @@ func (s *spiking) add(instances int, each spiking) {
 // many hosts has at the quantile q.
 func (s *spiking) quantile(hosts int, q float64) (size model.Bytes, count float64) {
 	chance := s.spikes * s.spikes / (s.squares * float64(s.instances))
-	return model.Bytes(s.squares / s.spikes), mostSuccesses(hosts, s.instances, min(chance, 1), q)
+	return model.Bytes(s.squares / s.spikes), mostSuccesses(hosts, s.instances, chance, q)
 }
 
 // addUpload books a cohort's snapshot. The slowest host is taken to be the one with the last subtasks of the class

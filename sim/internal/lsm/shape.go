@@ -33,6 +33,9 @@ type Shape struct {
 	levels []level
 	// memtableFile is the size of the file that a full memtable gives.
 	memtableFile model.Bytes
+	// keys is Entries, but at least one, and perKey its inverse.
+	keys   model.Records
+	perKey float64
 }
 
 type level struct {
@@ -44,7 +47,8 @@ type level struct {
 
 // NewShape sizes the levels. The last holds every entry once; those above it hold newer copies.
 func NewShape(c Config) *Shape {
-	s := &Shape{Config: c}
+	s := &Shape{Config: c, keys: max(c.Entries, 1)}
+	s.perKey = 1 / float64(s.keys)
 	s.memtableFile = c.EntrySize.Times(s.distinct(c.Memtable))
 	live := c.EntrySize.Times(c.Entries)
 	target := c.LevelBase
@@ -65,14 +69,13 @@ func NewShape(c Config) *Shape {
 // distinct returns how many entries are left of so many writes once overwritten ones are dropped.
 func (s *Shape) distinct(writes model.Records) model.Records {
 	added := writes * model.Records(s.NewKeys)
-	keys := max(s.Entries, 1)
-	x := float64((writes - added) / keys)
+	x := float64(writes-added) * s.perKey
 	if x < 0.6 {
 		// Padé's quotient for 1 - exp(-x), which is right to a millionth here and three times as quick.
 		square := x * x
-		return added + keys*model.Records(x*(120+2*square)/(120+12*square+x*(60+square)))
+		return added + s.keys*model.Records(x*(120+2*square)/(120+12*square+x*(60+square)))
 	}
-	return added + keys*model.Records(1-math.Exp(-x))
+	return added + s.keys*model.Records(1-math.Exp(-x))
 }
 
 // sweepFor finds the sweep at which a level holds so many entries on average.
