@@ -37,10 +37,10 @@ func documents(b block) ([]*yaml.Node, error) {
 }
 
 func syntaxError(b block, err error) error {
-	// Braces that are never closed may be a part of a password.
-	if at := regexp.MustCompile(`(?s){{.*}}`).FindStringIndex(b.text); at != nil {
-		return fmt.Errorf("line %d: the placeholder %s makes this a template; render it first, as with helm template",
-			b.line(1+strings.Count(b.text[:at[0]], "\n")), options.PlaceholderIn(b.text[at[0]:]))
+	// What stands between the braces may be a part of a password.
+	if at := regexp.MustCompile(`{{.*}}`).FindStringIndex(b.text); at != nil {
+		return fmt.Errorf("line %d: the placeholder {{ ... }} makes this a template; render it first, as with helm template",
+			b.line(1+strings.Count(b.text[:at[0]], "\n")))
 	}
 	return files.YAMLError(err, b.text, nil, b.line)
 }
@@ -85,6 +85,11 @@ func (r *reader) flatten(b block, mapping *yaml.Node, prefix string, depth int) 
 			r.flatten(b, value, key+".", depth+1)
 		case !isNull(value):
 			r.add(key, r.textOf(value), line)
+		case ofFlink && mapping.Style == yaml.FlowStyle:
+			// It may be a password in braces.
+			shown := options.ShownKey(strings.TrimSuffix(prefix, "."))
+			r.report(options.Rejected, line, shown, shown+" has a key without a value in its braces, which Flink rejects",
+				"give it one, or put quotes around the braces")
 		case ofFlink:
 			shown := options.ShownKey(key)
 			r.report(options.Rejected, line, shown, shown+" has no value, which Flink rejects", "give it one, or remove the line")
