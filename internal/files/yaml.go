@@ -30,7 +30,7 @@ func YAMLError(err error, text string, badValue func(*yaml.LoadError) string, fi
 const notYAML = "not valid YAML"
 
 func describeYAML(problem *yaml.LoadError, badValue func(*yaml.LoadError) string) string {
-	key := regexp.MustCompile(`^field ([\w -]+) not found in type`).FindStringSubmatch(problem.Message)
+	key := regexp.MustCompile(`^field ([\w .-]+) not found in type`).FindStringSubmatch(problem.Message)
 	syntax, _, _ := strings.Cut(problem.Message, " (value: ")
 	plainWords := regexp.MustCompile(`^([a-zA-Z ,':<>{}\[\]%-]|UTF-8)+$`)
 	switch stage := problem.Stage; {

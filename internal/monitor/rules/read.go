@@ -126,7 +126,7 @@ func parse(path string, text []byte) ([]*Rule, error) {
 
 func badValue(problem *yaml.LoadError, text string) string {
 	switch {
-	case strings.HasPrefix(problem.Message, "cannot "):
+	case strings.HasPrefix(problem.Message, "cannot "), strings.Contains(problem.Message, " not found in type "):
 		// The decoder quotes values, and the file that was given by mistake may hold a secret.
 		return "not the kind of value that belongs there; see the form of a rule file in Prometheus's manual"
 	case strings.Contains(problem.Message, "duration"):

@@ -65,6 +65,8 @@ func TestHelmsEscapesAreWrittenOut(t *testing.T) {
 
 func TestABadFileIsRefusedWithItsCause(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
+		{"for: 5m", "keep.firing: 5m", `line 8: unknown key "keep.firing"`},
+		{"for: 5m", "for=5m: 1", `line 8: not the kind of value`},
 		{"for: 5m", "fro: 5m", `line 8: unknown key "fro"`},
 		{"for: 5m", "for: 5min", `line 8: for: unknown unit "min" in duration "5min"; write`},
 		{"for: 5m", "for: 300", `line 8: for: `},
