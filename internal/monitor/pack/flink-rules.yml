@@ -11,12 +11,15 @@ groups:
       - record: job_name:flink_lag_records:sum
         expr: sum by (namespace, job_name) (flink_taskmanager_job_task_operator_pendingRecords)
 
-      - record: job_name:flink_source_records:rate1m
+      - record: task_name:flink_source_records:rate1m
         expr: |
-          sum by (namespace, job_name) (
+          sum by (namespace, job_name, task_name) (
             flink_taskmanager_job_task_operator_numRecordsOutPerSecond
             and flink_taskmanager_job_task_operator_pendingRecords
           )
+
+      - record: job_name:flink_source_records:rate1m
+        expr: sum by (namespace, job_name) (task_name:flink_source_records:rate1m)
 
       # Lag as seconds of the last hour's throughput, so that one threshold suits every job. The lag series vanish in
       # each restart, and last_over_time() bridges that.
@@ -61,15 +64,13 @@ groups:
 
       # KafkaSource notes its lag only when it fetches, so FlinkLastingLag cannot see a source that is blocked outright.
       # The rate takes the first minute to fall to 0.
-      - alert: FlinkSourcesBlocked
-        expr: |
-          job_name:flink_source_records:rate1m == 0
-          and on (namespace, job_name) task_name:flink_back_pressured_ms:max > 900
+      - alert: FlinkSourceBlocked
+        expr: task_name:flink_source_records:rate1m == 0 and task_name:flink_back_pressured_ms:max > 900
         for: 2m
         keep_firing_for: 5m
         labels: {priority: P0, severity: critical}
         annotations:
-          summary: 'Flink job {{ $labels.job_name }} is blocked, and has read nothing for 3 minutes.'
+          summary: 'Task {{ $labels.task_name }} of Flink job {{ $labels.job_name }} is blocked, and has read nothing for 3 minutes.'
           first_look: A thread dump of the first task downstream that is busy and not back-pressured.
 
       # Failures include the triggers that Flink refuses while some task is not running.

@@ -37,6 +37,19 @@ func TestEachRuleHasALevelAndAdviceAndCanFire(t *testing.T) {
 	}
 }
 
+func TestABlockedSourcePagesWhileAnotherReads(t *testing.T) {
+	text := fixture.Job + "[[operator]]\nname = \"control\"\nparallelism = 1\nsource = { rate = 5 }\n" +
+		fixture.Fault(model.Outage, `operator = "write"`, `at = "10min"`, `duration = "8min"`, `fail_after = "1h"`)
+	store := fixture.Store(t, fixture.Scenario(t, text), series.Options{})
+	outcomes := fixture.Must(evaluate.Run(t.Context(), store, fixture.Must(pack.Rules())(t), evaluate.Options{Explain: true}))(t)
+	for _, o := range outcomes {
+		if o.Rule.Name == "FlinkSourceBlocked" && o.Status == evaluate.Fired && strings.Contains(o.Annotations["summary"], "read of") {
+			return
+		}
+	}
+	t.Error("no page names the source")
+}
+
 func TestTheDashboardFitsOneScreenAndEachQueryHasData(t *testing.T) {
 	var dashboard struct {
 		Panels []struct {
