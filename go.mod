@@ -9,6 +9,7 @@ require (
 	github.com/bits-and-blooms/bitset v1.30.3
 	github.com/dustin/go-humanize v1.1.0
 	github.com/go-text/typesetting v0.3.5
+	github.com/gofrs/flock v0.13.2
 	github.com/google/go-cmp v0.7.0
 	github.com/jedib0t/go-pretty/v6 v6.10.0
 	github.com/leanovate/gopter v0.2.11

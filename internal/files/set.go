@@ -8,6 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // File is one of a set, named within the set's folder.
@@ -20,7 +23,7 @@ type File struct {
 // has changed since, may be somebody's work: it stays, or is renamed if it is in the way. The new paths of those are
 // returned, also with an error. Nothing changes until the whole set is on the disk, and none of inputs ever does.
 func ReplaceSet(ctx context.Context, folder string, set []File, inputs []string) (backups []string, err error) {
-	old, current := readRecord(folder), recordOf(set)
+	current := recordOf(set)
 	// The record comes last. If the process is killed before that, the next set takes too few files for its own.
 	all := append(slices.Clone(set), File{RecordName, []byte(current)})
 	for _, file := range all {
@@ -37,10 +40,14 @@ func ReplaceSet(ctx context.Context, folder string, set []File, inputs []string)
 			return nil, cannotWrite(path, err)
 		}
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
+	// Commands that share the folder take turns. Where a folder cannot be locked, as on Windows, they go ahead.
+	lock := flock.New(folder, flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	if _, _ = lock.TryLockContext(ctx, 10*time.Millisecond); ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
 
+	old := readRecord(folder)
 	for i, file := range set {
 		path := drafts[i].path
 		if _, err := os.Lstat(path); err != nil || (old+current).matches(file.Name, path) {

@@ -3,9 +3,11 @@ package files_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -82,6 +84,27 @@ func TestASetThatCannotBeWrittenWholeChangesNothing(t *testing.T) {
 	// The record is whole too.
 	replaceSet(t, setOf("3", "a"))
 	wantFolder(t, map[string]string{"a": "3", "b": "mine"})
+}
+
+func TestSetsWrittenAtOnceTakeTurns(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("it cannot lock a folder")
+	}
+	t.Chdir(t.TempDir())
+	var writers sync.WaitGroup
+	for writer := range 4 {
+		writers.Go(func() {
+			for round := range 10 {
+				if backups, err := files.ReplaceSet(t.Context(), ".", setOf(fmt.Sprint(writer, round), "a", "b", "c"), nil); len(backups) > 0 || err != nil {
+					t.Error(backups, err)
+				}
+			}
+		})
+	}
+	writers.Wait()
+	last, err := os.ReadFile("a")
+	check(t, err)
+	wantFolder(t, map[string]string{"a": string(last), "b": string(last), "c": string(last)})
 }
 
 func TestAStaleFileThatIsAnInputStays(t *testing.T) {
