@@ -72,6 +72,13 @@ func TestFiguresWorkedOutByHand(t *testing.T) {
 				source.Retention, source.OffsetReset = hour, model.ResetLatest
 			}), model.LostRecords, 110 * 60 * 1000, 100,
 		}, {
+			"the delay of a slow replay ends when retention makes the source skip",
+			changed(fourHours(fault(model.Exception, 27*minute, 0), scaled(model.Slowdown, 27*minute, 11*minute, 5e-5)),
+				func(s *model.Scenario, source *model.Source, _ *model.Sink) {
+					s.Flink.Checkpoints.Interval, s.Faults[1].Operator = 2*hour, 0
+					source.Retention, source.OffsetReset = 30*minute, model.ResetLatest
+				}), model.PeakDelay, (33 - 27) * 60, 1, // The log is trimmed every 3 minutes, and first passes the source at 33.
+		}, {
 			"lost records are counted at the sinks",
 			changed(fourHours(crash), func(s *model.Scenario, source *model.Source, _ *model.Sink) {
 				source.Replayable, s.Operators[0].Selectivity = false, 0.01
