@@ -104,12 +104,13 @@ func (l *Link) packs(service model.Rate) model.Rate {
 func (l *Link) cut() {
 	sent := (l.From.Done - l.sentAtCut) * model.Records(l.Share)
 	l.sentAtCut = l.From.Done
-	if sent <= 0 {
+	if sent <= trace {
 		return
 	}
-	buffers := float64(sent / l.size.Holds(l.Edge.RecordSize))
-	renewed := min(1, float64(sent/max(l.Queue, sent)))
-	l.fill += (buffers/(buffers+0.5) - l.fill) * renewed
+	holds := l.size.Holds(l.Edge.RecordSize)
+	buffers, renewed := float64(sent/holds), min(1, float64(sent/max(l.Queue, sent)))
+	// A buffer that is sent has a record in it, however little of the fluid came by.
+	l.fill = max(l.fill+(buffers/(buffers+0.5)-l.fill)*renewed, float64(1/(holds+1)))
 	l.resize()
 }
 

@@ -117,3 +117,16 @@ func TestASourceThatCompetesWithItselfSettles(t *testing.T) {
 		t.Errorf("the rates hold for only %v", next)
 	}
 }
+
+func TestABarrierAfterATrickleLeavesARecordToEachBuffer(t *testing.T) {
+	net := join(100, 1e-5)
+	runFor(net, time.Second)
+	net.Trigger(&Barrier{Aligns: true, Overtakes: true, MayOvertake: true})
+	runFor(net, time.Second)
+	net.Nodes[0].Arrival, net.Nodes[1].Capacity = 500, 0
+	solveEveryNode(net)
+	runFor(net, time.Second)
+	if queue := net.Links[0].Queue; queue < 8 || queue > 8.5 {
+		t.Errorf("8.5 buffers hold %v records", queue)
+	}
+}
