@@ -31,6 +31,10 @@ func (c *cohort) threaten(t trouble) {
 // block stops a task in the middle of a record, so that it cannot attend to barriers either.
 func (c *cohort) block() { c.Capacity, c.HoldsBarriers = 0, true }
 
+// fastest bounds a capacity that stands for "no limit". A queue runs empty up to a nanosecond late, and what the task
+// takes in that time does not exist. At this rate that is a tenth of a record, or a millisecond of its usual input.
+func (c *class) fastest() model.Rate { return max(1e8, 1e6*c.usual) }
+
 // live reports whether a cohort's tasks are executing.
 func (r *run) live(g *group, c *cohort) bool {
 	return g.started && (g.loaded || c.state == nil) && r.processOf(c) == TaskManagerUp
@@ -48,6 +52,7 @@ func (r *run) reviewConditions(g *group) {
 		}
 		if r.live(g, c) {
 			r.reviewLive(g, c)
+			c.Capacity = min(c.Capacity, c.fastest())
 		} else {
 			c.block()
 		}

@@ -79,6 +79,11 @@ func TestFiguresWorkedOutByHand(t *testing.T) {
 					source.Retention, source.OffsetReset = 30*minute, model.ResetLatest
 				}), model.PeakDelay, (33 - 27) * 60, 1, // The log is trimmed every 3 minutes, and first passes the source at 33.
 		}, {
+			"a capacity without limit does not read past the end of the log",
+			changed(fourHours(crash, fault(model.Exception, hour+50*second, 0)), func(s *model.Scenario, _ *model.Source, _ *model.Sink) {
+				s.Operators[0].Capacity, s.Operators[1].Capacity = 1e12, 1e12
+			}), model.ReplayedRecords, (30 + 50) * 1000, 2,
+		}, {
 			"lost records are counted at the sinks",
 			changed(fourHours(crash), func(s *model.Scenario, source *model.Source, _ *model.Sink) {
 				source.Replayable, s.Operators[0].Selectivity = false, 0.01

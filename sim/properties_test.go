@@ -198,9 +198,10 @@ func TestOnceFaultsStopTheJobCatchesUpOrHasFailedForAReason(t *testing.T) {
 }
 
 // Each of these once broke an invariant: rates that never settled, cohorts that were not wired alike, transactions
-// that were mixed up in a merge, rebalances that piled up, and buffers that a barrier cut to nothing.
+// that were mixed up in a merge, rebalances that piled up, buffers that a barrier cut to nothing, a source so fast that
+// it read past the end of its log, and a rescale that never started.
 func TestScenariosThatLongSearchesFound(t *testing.T) {
-	for _, seed := range []uint64{37, 1368, 2212, 2777, 4638, 11889, 880080297862, 755017680066, 243661455093} {
+	for _, seed := range []uint64{37, 1368, 2212, 2777, 4638, 11889, 880080297862, 755017680066, 243661455093, 1052532730341, 463559227888} {
 		s := generate(seed, false)
 		if seed == 755017680066 {
 			// It restarts every millisecond from 5m17s on.

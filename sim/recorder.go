@@ -252,6 +252,8 @@ func (r *run) account(g *group, c *cohort, books *Account) {
 	}
 	if !g.started && !c.isSource() {
 		// What was in flight has been dropped, and waits for the restore to send it again.
+		// After a rescale, the senders may be further back than the point that the restore will take them to.
+		offered = max(offered, c.Done)
 		queued = offered - c.Done
 	}
 	books.Offered += c.total(offered)
