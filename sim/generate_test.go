@@ -73,7 +73,9 @@ func generate(seed uint64, tame bool) *model.Scenario {
 	if tame {
 		s.Duration = 6 * time.Hour
 		// A restore replays minutes of changes, which behind a few broadcasts takes hours.
-		writesFast := func(c *class) bool { return c.state != nil && c.state.raw.Times(c.usual.Over(time.Second)) > 100*model.MB }
+		writesFast := func(c *class) bool {
+			return c.state != nil && c.state.raw.Times(c.usual.Over(time.Second)) > 100*model.MB
+		}
 		s.Flink.State.Changelog = s.Flink.State.Changelog && !slices.ContainsFunc(newPlan(s, statedParallelism(s)).classes, writesFast)
 	} else {
 		g.hazards(s)

@@ -119,7 +119,7 @@ func TestASourceThatCompetesWithItselfSettles(t *testing.T) {
 }
 
 func TestABarrierAfterATrickleLeavesARecordToEachBuffer(t *testing.T) {
-	net := join(100, 1e-5)
+	net := join(1000, 1e-5)
 	runFor(net, time.Second)
 	net.Trigger(&Barrier{Aligns: true, Overtakes: true, MayOvertake: true})
 	runFor(net, time.Second)
