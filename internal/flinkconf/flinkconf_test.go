@@ -160,6 +160,20 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestANoBreakSpaceIsNamedOnItsLine(t *testing.T) {
+	for name, text := range map[string]string{
+		"config.yaml": "heartbeat:\n  timeout:\u00a01 s\nrest.port: 1", "flink-conf.yaml": "rest.port: 1\nheartbeat.timeout:\u00a01 s",
+	} {
+		file, err := parse(name, text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if found := file.Source.Findings; len(found) != 1 || found[0].Origin.Line != 2 || !strings.Contains(found[0].Message, "no-break space") {
+			t.Errorf("%s: %+v", name, found)
+		}
+	}
+}
+
 func TestMessagesRepeatNoCredential(t *testing.T) {
 	for name, text := range map[string]string{
 		"flink-conf.yaml":   "s3.secret-key:hunter2\ns3.secret-key=hunter2\nhunter2==\nhunter2:\n${X:-hunter2}",

@@ -62,6 +62,9 @@ func (f *File) reportByteOrderMark(saved []byte) {
 // trim is Java's String.trim.
 func trim(text string) string { return strings.TrimFunc(text, func(r rune) bool { return r <= ' ' }) }
 
+// noBreak is a colon as a web page may have it, which looks like the end of a key and is none.
+const noBreak = ":\u00a0"
+
 func (r *reader) reportDropped(line string, number int) {
 	key := knownKeyAt(line)
 	if name := options.PlaceholderIn(line); name != "" && key == "" {
@@ -70,6 +73,10 @@ func (r *reader) reportDropped(line string, number int) {
 		return
 	}
 	subject := cmp.Or(key, "this line")
+	if strings.Contains(line, noBreak) {
+		r.report(options.DroppedLine, number, key, subject+" sets nothing in Flink, as its colon has a no-break space after it", "use a plain space")
+		return
+	}
 	if strings.HasSuffix(line, ":") && !strings.ContainsAny(line[:len(line)-1], ":=") {
 		r.report(options.DroppedLine, number, key, subject+" is dropped by Flink, as no value follows the colon",
 			"write each whole key and its value on one line, since this format has no nesting")

@@ -83,6 +83,8 @@ func (r *reader) flatten(b block, mapping *yaml.Node, prefix string, depth int) 
 		switch {
 		case value.Kind == yaml.MappingNode && !isTemplate(value):
 			r.flatten(b, value, key+".", depth+1)
+		case value.Line > name.Line && value.Style == 0 && strings.Contains(value.Value, noBreak):
+			r.reportDropped(value.Value, b.line(value.Line))
 		case !isNull(value):
 			r.add(key, r.textOf(value), line)
 		case ofFlink && mapping.Style == yaml.FlowStyle:
