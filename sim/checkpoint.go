@@ -215,9 +215,9 @@ func (r *run) confirm(cp *checkpoint) {
 	}
 	s.corruptedBy = r.corruption()
 	r.job.recovery = s
-	for _, i := range r.plan.stateful {
-		if store := &r.stores[i]; store.flushes(&r.flink.State, "") {
-			store.files.Confirm(&cp.parts[i].files)
+	for _, class := range r.plan.stateful {
+		if store := &r.stores[class.index]; store.flushes(&r.flink.State, "") {
+			store.files.Confirm(&cp.parts[class.index].files)
 			store.incremental = true
 		}
 	}

@@ -20,8 +20,8 @@ type plan struct {
 	remote []float64
 	// classes is Layout.Classes, flat and in topological order.
 	classes []*class
-	// stateful is the indices of those that have state.
-	stateful         []int
+	// stateful is those that have state.
+	stateful         []*class
 	hostClasses      []hostClass
 	largestHostClass int
 	// A host is the slots that one TaskManager provides: host h has slots h*n to h*n+n-1.
@@ -202,10 +202,7 @@ func (p *plan) placeClasses() {
 // busiestHost returns the highest sum, over the subtasks on one host, of a figure for each subtask of a class.
 func (p *plan) busiestHost(each func(*class) model.Bytes) model.Bytes {
 	sums := make([]model.Bytes, len(p.hostClasses))
-	for _, c := range p.classes {
-		if c.state == nil {
-			continue
-		}
+	for _, c := range p.stateful {
 		bytes := each(c)
 		for _, on := range c.placements {
 			sums[on.hostClass] += bytes * model.Bytes(on.subtasks)

@@ -67,10 +67,8 @@ func (r *run) stream(purpose string) *rand.Rand { return stream(r.scenario.Seed,
 
 func (r *run) warmStores(phase int) {
 	r.stores = make([]store, len(r.plan.classes))
-	for i, c := range r.plan.classes {
-		if c.state != nil {
-			r.stores[i] = r.plan.warmStore(c, phase)
-		}
+	for _, c := range r.plan.stateful {
+		r.stores[c.index] = r.plan.warmStore(c, phase)
 	}
 }
 

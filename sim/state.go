@@ -63,7 +63,7 @@ func (p *plan) planState() {
 	for _, c := range p.classes {
 		if c.operator.State != nil {
 			c.state = newStateSpec(flink, c, p.KeyShare(c.op, layout.First(c.members)), families)
-			p.stateful = append(p.stateful, c.index)
+			p.stateful = append(p.stateful, c)
 		}
 	}
 	if flink.Checkpoints.Interval > 0 {
@@ -128,11 +128,9 @@ func (p *plan) findUsualPeriod() {
 		count := model.Records(c.state.Count)
 		return c.state.shape.CompactionSize(c.usual.Over(p.period) / count).Times(count)
 	})
-	for _, c := range p.classes {
-		if c.state != nil {
-			fillsMemtables := c.usual.Over(p.period) > c.state.shape.Memtable*model.Records(c.state.Count)
-			c.state.staggered = fillsMemtables || p.scenario.Cluster.CompactionSpeed.TimeFor(compacted) > p.period
-		}
+	for _, c := range p.stateful {
+		fillsMemtables := c.usual.Over(p.period) > c.state.shape.Memtable*model.Records(c.state.Count)
+		c.state.staggered = fillsMemtables || p.scenario.Cluster.CompactionSpeed.TimeFor(compacted) > p.period
 	}
 }
 
