@@ -15,7 +15,7 @@ func (r *run) frontierAt(g *group, at, enough time.Duration) time.Duration {
 	for _, c := range g.cohorts {
 		c.oldest = at
 		if c.isSource() && c.LagAt(at) > 0 {
-			c.oldest = min(r.arrivalOf(c, c.positionAt(at)), at)
+			c.oldest = r.arrivalOf(c, c.positionAt(at))
 		}
 		inputs := c.Inputs()
 		for i := range inputs {

@@ -93,16 +93,11 @@ func (r *run) addUpload(cp *checkpoint, c *cohort, part *classPart, inFlight mod
 	}
 	sure, spike := cost.upload.Sure*families, float64(cost.upload.Spike*families)
 	each := spiking{1, cost.upload.Chance * spike, cost.upload.Chance * spike * spike}
-	left, loads := c.class.count-part.taken, cp.loads
+	left := c.class.count - part.taken
 	for _, on := range c.placements {
-		load := &loads[on.hostClass]
-		subtasks := on.subtasks
-		if c.count < c.class.count {
-			subtasks = min(left, subtasks) - min(left-c.count, subtasks)
-		}
-		if load.sure += sure * model.Bytes(subtasks); inFlight > 0 {
-			load.sure += inFlight * model.Bytes(min(c.count, on.subtasks))
-		}
+		load := &cp.loads[on.hostClass]
+		subtasks := min(left, on.subtasks) - min(left-c.count, on.subtasks)
+		load.sure += sure*model.Bytes(subtasks) + inFlight*model.Bytes(min(c.count, on.subtasks))
 		if cost.upload.Chance > 0 {
 			load.add(subtasks, each)
 		}

@@ -71,7 +71,7 @@ func (s *Shape) distinct(writes model.Records) model.Records {
 	added := writes * model.Records(s.NewKeys)
 	x := float64(writes-added) * s.perKey
 	if x < 0.6 {
-		// Padé's quotient for 1 - exp(-x), which is right to a millionth here and three times as quick.
+		// Padé's quotient for 1 - exp(-x), which is right to a millionth here, and quicker.
 		square := x * x
 		return added + s.keys*model.Records(x*(120+2*square)/(120+12*square+x*(60+square)))
 	}
