@@ -51,12 +51,14 @@ type checker struct {
 	tree  parser.Expr
 	// watched are the metrics whose absence some rule looks for.
 	watched map[string]bool
-	found   []Mistake
+	// seesBlocking is true if some rule notices a blocked source.
+	seesBlocking bool
+	found        []Mistake
 }
 
 // Find checks the rules against the store's job, Flink version and scrape interval.
 func Find(all []*rules.Rule, store *series.Store) []Mistake {
-	c := &checker{store: store, all: all, watched: watchedForAbsence(all)}
+	c := &checker{store: store, all: all, watched: watchedForAbsence(all), seesBlocking: noticesBlockedSource(all)}
 	for _, c.rule = range all {
 		c.tree = c.rule.Tree()
 		for _, selector := range rules.Selectors(c.tree) {

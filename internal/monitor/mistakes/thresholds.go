@@ -127,7 +127,7 @@ func (c *checker) checkBlindSpots(threshold rules.Threshold, metric string) {
 	case strings.HasSuffix(name, "records_lag_max") && threshold.Above():
 		why = "records_lag_max is noted only when the source fetches, and is NaN once it has been blocked for a minute; " +
 			"watch back pressure or completed checkpoints too"
-	case name == "pendingRecords" && threshold.Above() && !noticesBlockedSource(c.all):
+	case name == "pendingRecords" && threshold.Above() && !c.seesBlocking:
 		why = "KafkaSource notes pendingRecords only when it fetches, so unlike the simulated one it stands still while the source is blocked; " +
 			"watch back pressure or completed checkpoints too"
 	case name == "numRegisteredTaskManagers" && !(bounds{low: 1, high: 1}).allow(threshold) && threshold.Limit <= 1 && !threshold.Above():
